@@ -1,0 +1,1 @@
+"""Every decision the coach makes. No sockets, SDKs or SQL."""

@@ -1,0 +1,1 @@
+"""The outside world: sockets, routes, model links and commands."""

@@ -1,0 +1,1 @@
+"""The session socket: one client, one session, one model link."""

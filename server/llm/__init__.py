@@ -1,0 +1,1 @@
+"""The models behind the protocols of `coach.model`."""
