@@ -1,0 +1,137 @@
+"""The small protocols between the coach and whatever model speaks for it."""
+
+from collections.abc import AsyncGenerator, Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Literal, Protocol
+
+from coach.events import LinkEvent
+from coach.tone import Ladder, Tone
+from memory.successes import SuccessRecord
+from prompts import Language
+
+
+class ModelError(Exception):
+    """The message names the cause and is safe to show. Trying again cannot mend a `fatal` one."""
+
+    def __init__(self, code: str, message: str, *, fatal: bool = False) -> None:
+        super().__init__(message)
+        self.code = code
+        self.fatal = fatal
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    role: Literal["user", "coach"]
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class TextRequest:
+    """`lines` alternate, and begin and end with the user. With a `schema`, the reply is JSON."""
+
+    system: str
+    lines: tuple[Line, ...]
+    schema: dict[str, Any] | None = None
+
+
+class TextModel(Protocol):
+    def stream(self, request: TextRequest) -> AsyncGenerator[str, None]:
+        """Yield the reply in pieces, or raise `ModelError`. The caller sets the deadline."""
+
+    async def close(self) -> None: ...
+
+
+class Cue(StrEnum):
+    """Why the coach speaks when the user has not."""
+
+    GREETING = "greeting"
+    NUDGE = "nudge"
+    STARTED = "started"
+    CHECK_IN = "check_in"
+    HALFWAY = "halfway"
+    TIME_UP = "time_up"
+
+
+@dataclass(frozen=True, slots=True)
+class Situation:
+    """The facts behind a prompt, for a coach that follows rules instead of reading prose."""
+
+    language: Language
+    title: str
+    cue: Cue | None
+    words: str
+    ladder: Ladder
+    # The tone to take if `words` are a plain refusal. Delayed steering makes it lag the ladder.
+    refusal_tone: Tone
+    memory: SuccessRecord | None
+    minutes: int
+    # None until the countdown has started.
+    seconds_left: int | None
+    # The coach's earlier replies in this session, oldest first.
+    said: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """What to reply to. Control words in the user's part of it are already defused."""
+
+    text: str
+    # Goes before `text`, in the same request.
+    instruction: str | None
+    # Files that this turn cites for the first time, quoted. The briefing has them too.
+    new_material: str
+    situation: Situation
+
+
+@dataclass(frozen=True, slots=True)
+class Briefing:
+    """All that a model with no memory of the session needs. Its size is bounded."""
+
+    system: str
+    material: str
+    history: tuple[Line, ...]
+
+
+# Writes the reply to one prompt, markers included, or raises `ModelError`.
+Replier = Callable[[Briefing, Prompt], AsyncGenerator[str, None]]
+
+
+class Listener(Protocol):
+    """A link's way back to its session. No method blocks."""
+
+    def briefing(self) -> Briefing: ...
+
+    def notify(self, event: LinkEvent) -> None:
+        """May call the link's own methods before it returns."""
+
+    def play(self, pcm: bytes) -> None:
+        """Send reply audio to the user: whole 16-bit samples at 24 kHz."""
+
+
+class Link(Protocol):
+    """One session's model. Only `run` waits, and only `run` and `hear` call the listener."""
+
+    async def run(self) -> None:
+        """Work until cancelled, or raise `ModelError` when the session cannot go on."""
+
+    def ask(self, prompt: Prompt) -> None:
+        """Start a reply. `ReplyEnded`, `ReplyCut` or `ReplyFailed` follows, unless it is cut."""
+
+    def cut(self) -> None:
+        """Abandon the reply under way: no more of its events or audio."""
+
+
+class VoiceLink(Link, Protocol):
+    def hear(self, pcm: bytes) -> None:
+        """Take microphone audio: whole 16-bit samples at 16 kHz."""
+
+
+class LiveLink(VoiceLink, Protocol):
+    """A speech model that answers what it hears without being asked."""
+
+    def steer(self, instruction: str) -> None:
+        """Put an instruction in place for the next turn, without starting or cutting a reply."""
+
+    def answer(self, call_id: str, result: str) -> None:
+        """Answer a `SignalReported`."""

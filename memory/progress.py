@@ -1,0 +1,70 @@
+"""A user's history at a glance, and what gets them going."""
+
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from datetime import date, timedelta
+from statistics import median
+
+from memory.days import Moment, count_days, current_run, past_moments, runs
+from memory.records import Record, Start, Task
+from memory.store import MAX_PAGE, Store
+from memory.successes import completion_pages
+
+CALENDAR_SPAN = timedelta(weeks=53)
+
+
+class DayTotal(Record):
+    date: date
+    completions: int
+
+
+class ToneEffect(Record):
+    """How often this tone was the last thing heard before an action."""
+
+    tone: str
+    starts: int
+    median_seconds_to_start: float
+
+
+class Progress(Record):
+    today: date
+    total_completions: int
+    current_streak: int
+    longest_streak: int
+    days: tuple[DayTotal, ...]
+    median_seconds_to_start: float | None
+    tones: tuple[ToneEffect, ...]
+
+
+async def load_progress(store: Store, now: Moment) -> Progress:
+    total = sum(title.completions for title in await store.title_totals())
+    tasks = [task async for page in completion_pages(store, None) for task in page]
+    starts = await store.starts(MAX_PAGE)
+    return await asyncio.to_thread(_summarise, total, tasks, starts, now)
+
+
+def _summarise(total: int, tasks: list[Task], starts: list[Start], now: Moment) -> Progress:
+    moments = past_moments(tasks, now)
+    per_day = Counter(moment.day for moment in moments)
+    shown = sorted(day for day in per_day if day > now.day - CALENDAR_SPAN)
+    return Progress(
+        today=now.day,
+        total_completions=total,
+        current_streak=count_days(current_run(moments, now)),
+        longest_streak=max(map(count_days, runs(moments)), default=0),
+        days=tuple(DayTotal(date=day, completions=per_day[day]) for day in shown),
+        median_seconds_to_start=median(start.seconds for start in starts) if starts else None,
+        tones=_tone_effects(starts),
+    )
+
+
+def _tone_effects(starts: Sequence[Start]) -> tuple[ToneEffect, ...]:
+    waits: defaultdict[str, list[float]] = defaultdict(list)
+    for start in starts:
+        waits[start.tone].append(start.seconds)
+    effects = [
+        ToneEffect(tone=tone, starts=len(seconds), median_seconds_to_start=median(seconds))
+        for tone, seconds in waits.items()
+    ]
+    return tuple(sorted(effects, key=lambda e: (-e.starts, e.median_seconds_to_start)))

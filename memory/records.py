@@ -1,0 +1,146 @@
+"""The rows that a store keeps."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any, Literal, NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from memory.fields import new_id
+
+
+class TaskStatus(StrEnum):
+    PENDING = "pending"
+    IN_PROGRESS = "in_progress"
+    COMPLETED = "completed"
+    ARCHIVED = "archived"
+
+
+class Mood(StrEnum):
+    PROUD = "proud"
+    RELIEVED = "relieved"
+    SATISFIED = "satisfied"
+    NEUTRAL = "neutral"
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Task(Record):
+    id: str = Field(default_factory=new_id)
+    title: str
+    status: TaskStatus = TaskStatus.PENDING
+    completed_at: datetime | None = None
+    actual_duration_minutes: int | None = None
+    overcame_resistance: bool | None = None
+    completion_mood: Mood | None = None
+    description: str | None = None
+    start_at: datetime | None = None
+    minutes: int | None = None
+    plan: str | None = None
+    timezone: str | None = None
+    created_at: datetime | None = None
+
+    @field_validator("completed_at", "start_at", "created_at")
+    @classmethod
+    def _in_utc(cls, moment: datetime | None) -> datetime | None:
+        if moment is None:
+            return None
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> Self:
+        """Read a row that another program may have written: what makes no sense is left out."""
+        values = {name: value for name, value in row.items() if value is not None}
+        values["title"] = str(values.get("title", ""))
+        if isinstance(minutes := values.get("actual_duration_minutes"), float):
+            values["actual_duration_minutes"] = int(minutes)
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            unreadable = {problem["loc"][0] for problem in error.errors()}
+            return cls.model_validate({k: v for k, v in values.items() if k not in unreadable})
+
+
+class TitleTotal(NamedTuple):
+    """All completed tasks that share one exact title."""
+
+    title: str
+    completions: int
+    longest_minutes: int | None
+
+
+class Message(Record):
+    """One side of a turn. `(turn, role)` is unique within a session."""
+
+    turn: int
+    role: Literal["user", "coach"]
+    text: str
+    at: datetime
+    client_id: str | None = None
+    signal: str = "none"
+    tone: str
+    resist_count: int
+
+
+class Start(Record):
+    """A moment when the user got going: after which tone, and after how long."""
+
+    turn: int
+    tone: str
+    seconds: float
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class SessionChange:
+    """Everything a session has to save, applied in one transaction. Applying it twice is harmless.
+
+    `epoch` numbers the session's connections; only the newest may write. The session row is
+    created only if `is_new`, so a session that the user has deleted stays deleted.
+    """
+
+    session_id: str
+    task_id: str
+    epoch: int
+    is_new: bool
+    state: dict[str, Any]
+    # How long the session counts as open without another save; 0 when its connection has closed.
+    lease_seconds: int
+    # This connection's total so far.
+    voice_seconds: int = 0
+    # Inserted if absent; otherwise its status, completion, zone and plan are updated, unless
+    # the stored task is already completed.
+    task: Task | None = None
+    messages: tuple[Message, ...] = ()
+    starts: tuple[Start, ...] = ()
+
+
+class ClaimedSession(Record):
+    epoch: int
+    state: dict[str, Any]
+    messages: tuple[Message, ...]
+
+
+class Activity(Record):
+    """What a user's quotas are checked against."""
+
+    open_sessions: int
+    voice_seconds_today: int
+
+
+class Document(Record):
+    """A JSON value of some `kind`. Deleting it deletes the documents whose parent it is."""
+
+    id: str
+    kind: str
+    parent_id: str | None = None
+    version: int = 1
+    body: dict[str, Any]

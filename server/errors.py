@@ -1,0 +1,28 @@
+"""How the server says no, on the socket and over HTTP alike."""
+
+from pydantic import ValidationError
+
+_PROBLEMS_SHOWN = 3
+
+
+class RefusalError(Exception):
+    """`code` is for programs. The message is for people, and names the cause."""
+
+    def __init__(self, code: str, message: str, status: int = 400) -> None:
+        super().__init__(message)
+        self.code = code
+        self.status = status
+
+
+def not_found(what: str) -> RefusalError:
+    return RefusalError(f"{what}_not_found", f"There is no {what} with that id.", 404)
+
+
+def explain(error: ValidationError, skip: int = 0) -> str:
+    """Name each bad field and its fault, leaving out the first `skip` steps of its path."""
+    problems = []
+    for problem in error.errors()[:_PROBLEMS_SHOWN]:
+        field = ".".join(str(step)[:40] for step in problem["loc"][skip:])
+        fault = problem["msg"].removeprefix("Value error, ")
+        problems.append(f"{field}: {fault}" if field else fault)
+    return "; ".join(problems)

@@ -1,0 +1,129 @@
+"""The socket's messages: how they are read, and their JSON Schema."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, TypeAdapter, ValidationError, model_validator
+
+from coach import commands, notices
+from coach.options import Options
+from memory.fields import Id, Title
+from server.errors import RefusalError, explain
+
+MAX_FRAME_BYTES = 1 << 20
+Token = Annotated[str, Field(max_length=8192, repr=False)]
+
+
+class Opening(commands.Command):
+    token: Token | None = None
+    tone_log: bool = False
+
+
+class Start(Options, Opening):
+    """Open a session, for a new task by `title` or a stored one by `task_id`."""
+
+    type: Literal["start"] = "start"
+    title: Title | None = None
+    task_id: Id | None = None
+
+    @model_validator(mode="after")
+    def _names_a_task(self) -> Self:
+        if self.title is None and self.task_id is None:
+            raise ValueError("start needs a title or a task_id")
+        return self
+
+
+class Resume(Opening):
+    """Take a session over, on any instance. `mode` switches between typing and voice."""
+
+    type: Literal["resume"] = "resume"
+    session_id: Id
+    mode: Literal["text", "voice"] | None = None
+
+
+class Auth(commands.Command):
+    """A renewed token for the same user."""
+
+    type: Literal["auth"] = "auth"
+    token: Token
+
+
+class Ping(commands.Command):
+    """Asks for a `pong`. It is for browsers, which cannot see WebSocket pings."""
+
+    type: Literal["ping"] = "ping"
+
+
+class Pong(notices.Notice):
+    type: Literal["pong"] = "pong"
+
+
+ClientMessage = (
+    Start
+    | Resume
+    | Auth
+    | Ping
+    | commands.SendText
+    | commands.MarkStarted
+    | commands.Extend
+    | commands.Complete
+    | commands.Later
+    | commands.Interrupt
+    | commands.Stop
+)
+ServerMessage = (
+    notices.Ready
+    | notices.ReplyDelta
+    | notices.ReplyDone
+    | notices.Transcript
+    | notices.Interrupted
+    | notices.ToneChanged
+    | notices.Timer
+    | notices.Safety
+    | notices.Saved
+    | notices.Caution
+    | notices.LogLine
+    | notices.Error
+    | notices.Ended
+    | Pong
+)
+
+_BY_TYPE = Field(discriminator="type")
+CLIENT_MESSAGES: TypeAdapter[ClientMessage] = TypeAdapter(Annotated[ClientMessage, _BY_TYPE])
+SERVER_MESSAGES: TypeAdapter[ServerMessage] = TypeAdapter(Annotated[ServerMessage, _BY_TYPE])
+
+
+def parse(frame: str | bytes) -> ClientMessage:
+    try:
+        return CLIENT_MESSAGES.validate_json(frame)
+    except ValidationError as error:
+        raise _refusal(error) from None
+
+
+def _refusal(error: ValidationError) -> RefusalError:
+    problem = error.errors()[0]
+    match problem["type"]:
+        case "json_invalid":
+            return RefusalError("invalid_json", problem["msg"])
+        case "union_tag_invalid":
+            tag, known = problem["ctx"]["tag"], problem["ctx"]["expected_tags"]
+            return RefusalError("unknown_type", f"Unknown type {tag[:40]!r}. Use one of {known}.")
+        case _ if not problem["loc"]:
+            return RefusalError("invalid_request", 'A message is a JSON object with a "type".')
+        case _:
+            return RefusalError("invalid_request", explain(error, skip=1))
+
+
+def json_schema() -> dict[str, Any]:
+    roots, definitions = TypeAdapter.json_schemas(
+        [("client", "validation", CLIENT_MESSAGES), ("server", "serialization", SERVER_MESSAGES)]
+    )
+    messages = {
+        "ClientMessage": roots["client", "validation"],
+        "ServerMessage": roots["server", "serialization"],
+    }
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "Firststep session messages",
+        "anyOf": [{"$ref": f"#/$defs/{name}"} for name in messages],
+        "$defs": messages | definitions["$defs"],
+    }
