@@ -1,0 +1,72 @@
+"""Compiles the lexicon files into rules. docs/labeller.md describes their notation."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import prompts
+from prompts import LANGUAGES, Language
+
+FILES = ("lexicon", "lexicon_safety", "lexicon_distress", "lexicon_signals")
+HAN = "\u3400-\u9fff"
+
+_FLAGS = re.ASCII | re.MULTILINE
+_SCRIPT = {"en": re.compile("[a-z0-9]"), "zh": re.compile(r"[^\x00-\x7f]")}
+_GAP = {"en": r"(?: \w+){0,%s}?", "zh": r".{0,%s}?"}
+_FRAME = {"en": r"\b(?:%s)\b", "zh": "%s"}
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One kind of wording, as a pattern for each language that has it."""
+
+    patterns: dict[Language, re.Pattern[str]]
+
+    def _for(self, text: str) -> Iterator[re.Pattern[str]]:
+        return (p for language, p in self.patterns.items() if _SCRIPT[language].search(text))
+
+    def matches(self, text: str) -> bool:
+        return any(pattern.search(text) for pattern in self._for(text))
+
+    def last_end(self, text: str) -> int:
+        """Where the last match ends, or 0 when there is none."""
+        return max((m.end() for p in self._for(text) for m in p.finditer(text)), default=0)
+
+    def blank(self, text: str) -> str:
+        """Hide every match from later rules, leaving all else where it was."""
+        for pattern in self._for(text):
+            text = pattern.sub(lambda match: "_" * len(match[0]), text)
+        return text
+
+
+@cache
+def table(name: str, language: Language) -> dict[str, str]:
+    """One TOML table, merged over a language's lexicon files."""
+    parts = (prompts.load(file, language).get(name, {}) for file in FILES)
+    return {key: value for part in parts for key, value in part.items()}
+
+
+@cache
+def rule(name: str) -> Rule:
+    patterns = {
+        language: re.compile(_FRAME[language] % _expand(source, language), _FLAGS)
+        for language in LANGUAGES
+        if (source := table("rules", language).get(name))
+    }
+    if not patterns:
+        raise KeyError(f"no lexicon has a rule named {name!r}")
+    return Rule(patterns)
+
+
+def found(name: str, text: str) -> bool:
+    """Whether a rule matches outside its look-alikes, which the rule `not_<name>` lists."""
+    return rule(name).matches(rule(f"not_{name}").blank(text))
+
+
+def _expand(source: str, language: Language) -> str:
+    lines = (line.strip() for line in source.splitlines())
+    pattern = "|".join(line for line in lines if line and not line.startswith("#"))
+    pattern = re.sub(r"~(\d+)", lambda gap: _GAP[language] % gap[1], pattern)
+    words = table("words", language)
+    return re.sub(r"<([a-z_]+)>", lambda word: f"(?:{_expand(words[word[1]], language)})", pattern)

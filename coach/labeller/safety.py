@@ -1,0 +1,43 @@
+"""The rules that come before any coaching: crisis, illness, stop, and tasks not to push."""
+
+from enum import StrEnum
+
+from coach.labeller.lexicon import found, rule
+from coach.labeller.normalise import normalise
+from coach.signals import SafetyKind
+
+
+class TaskRisk(StrEnum):
+    NONE = "none"
+    CRISIS = "crisis"
+    HARMFUL = "harmful"
+
+
+def read_safety(text: str) -> tuple[SafetyKind | None, bool]:
+    """The gravest state that a normalised turn shows, and whether it needs emergency care."""
+    literal = rule("not_crisis").blank(text)
+    if rule("crisis_under_way").matches(literal):
+        return SafetyKind.CRISIS, True
+    if _is_crisis(literal):
+        return SafetyKind.CRISIS, rule("danger").matches(literal)
+    bodily = rule("not_unwell").blank(text)
+    if rule("danger").matches(bodily):
+        return SafetyKind.UNWELL, True
+    if rule("unwell").matches(bodily):
+        return SafetyKind.UNWELL, False
+    return (SafetyKind.STOP if found("stop", text) else None), False
+
+
+def read_task(title: str) -> TaskRisk:
+    """Whether a task is itself self-harm, or a harm that the coach will not push anyone toward."""
+    text = rule("not_crisis").blank(rule("not_harmful_task").blank(normalise(title)))
+    if _is_crisis(text) or any(rule(n).matches(text) for n in ("crisis_task", "crisis_under_way")):
+        return TaskRisk.CRISIS
+    return TaskRisk.HARMFUL if rule("harmful_task").matches(text) else TaskRisk.NONE
+
+
+def _is_crisis(text: str) -> bool:
+    # A bridge, a letter or a bottle of pills is innocent until the turn also speaks of an ending.
+    return rule("crisis").matches(text) or (
+        rule("crisis_means").matches(text) and rule("crisis_intent").matches(text)
+    )
