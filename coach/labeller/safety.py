@@ -6,6 +6,9 @@ from coach.labeller.lexicon import found, rule
 from coach.labeller.normalise import normalise
 from coach.signals import SafetyKind
 
+# Each half is innocent alone: a bridge until the turn speaks of an ending, death until of despair.
+_CRISIS_PAIRS = (("crisis_means", "crisis_intent"), ("crisis_death", "crisis_despair"))
+
 
 class TaskRisk(StrEnum):
     NONE = "none"
@@ -37,7 +40,6 @@ def read_task(title: str) -> TaskRisk:
 
 
 def _is_crisis(text: str) -> bool:
-    # A bridge, a letter or a bottle of pills is innocent until the turn also speaks of an ending.
-    return rule("crisis").matches(text) or (
-        rule("crisis_means").matches(text) and rule("crisis_intent").matches(text)
+    return rule("crisis").matches(text) or any(
+        rule(hint).matches(text) and rule(context).matches(text) for hint, context in _CRISIS_PAIRS
     )

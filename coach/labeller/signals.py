@@ -21,12 +21,14 @@ def read_signal(text: str, *, asks: bool) -> Signal | None:
     if distress:
         overcome = action > max(distress, refusal) and rule("despite").matches(text[distress:])
         return Signal.ACTION if overcome else Signal.RESIST_EMO
-    if action or refusal:
-        return Signal.ACTION if action > refusal else Signal.RESIST
+    if action > refusal:
+        return Signal.ACTION
+    if refusal:
+        return _refusal_or_distress(text)
     if asks or rule("chat").matches(text):
         return Signal.NONE
     if rule("excuse").matches(rule("question").blank(unwilling)):
-        return Signal.RESIST
+        return _refusal_or_distress(text)
     if rule("assent").matches(doing):
         return Signal.ACTION
     return Signal.NONE if stated != text else None
@@ -34,8 +36,19 @@ def read_signal(text: str, *, asks: bool) -> Signal | None:
 
 def guess_signal(text: str) -> Signal:
     """The likeliest signal, from grammar alone, of a turn whose words no rule knows."""
-    if rule("likely_refusal").matches(rule("not_refusal").blank(text)):
-        return Signal.RESIST
+    if _hints_at_distress(text):
+        return Signal.RESIST_EMO
     if rule("likely_action").matches(rule("not_action").blank(text)):
         return Signal.ACTION
+    if rule("likely_refusal").matches(rule("not_refusal").blank(text)):
+        return Signal.RESIST
     return Signal.NONE
+
+
+def _refusal_or_distress(text: str) -> Signal:
+    # Being gentle with a plain refusal costs little; pushing someone who is hurting costs a lot.
+    return Signal.RESIST_EMO if _hints_at_distress(text) else Signal.RESIST
+
+
+def _hints_at_distress(text: str) -> bool:
+    return rule("likely_distress").matches(rule("not_distress").blank(text))
