@@ -9,6 +9,7 @@ from aiohttp import web
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from coach.model import TextModel
+from coach.safety import Helplines
 from memory.fields import Id
 from memory.store import Store, User
 from server.errors import RefusalError, explain, not_found
@@ -20,6 +21,7 @@ USER = web.RequestKey("user", User)
 STORE = web.RequestKey("store", Store)
 # None when no language model is configured.
 TEXT_MODEL: web.AppKey[TextModel | None] = web.AppKey("text_model")
+HELPLINES = web.AppKey("helplines", Helplines)
 
 _ID: TypeAdapter[str] = TypeAdapter(Id)
 T = TypeVar("T", bound=BaseModel)

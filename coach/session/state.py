@@ -1,0 +1,56 @@
+"""The small value from which any process can take a session over."""
+
+import re
+from typing import Literal, Self
+
+from pydantic import BaseModel
+
+from coach.notices import EndReason, Safety
+from coach.options import Options
+from coach.safety import country_of
+from coach.session.schedule import Schedule
+from coach.tone import Ladder
+from memory.fields import new_id
+from memory.records import Task
+from prompts import Language
+
+DEFAULT_MINUTES = 5
+_HAN = re.compile("[\u3400-\u9fff]")
+
+
+class SessionState(BaseModel):
+    """It is stored as JSON, so a field added after a release needs a default."""
+
+    version: Literal[1] = 1
+    id: str
+    task: Task
+    mode: Literal["text", "voice"]
+    language: Language
+    timezone: str
+    country: str | None
+    opened_at: float
+    ladder: Ladder
+    schedule: Schedule
+    # Since when the user has been putting it off; None while they are at it.
+    stalled_since: float | None
+    resisted: bool = False
+    last_turn: int = 0
+    file_ids: tuple[str, ...] = ()
+    safety: Safety | None = None
+    ended: EndReason | None = None
+
+    @classmethod
+    def new(cls, task: Task, options: Options, now: float) -> Self:
+        minutes = options.minutes or task.minutes or DEFAULT_MINUTES
+        return cls(
+            id=new_id(),
+            task=task,
+            mode=options.mode,
+            language=options.language or ("zh" if _HAN.search(task.title) else "en"),
+            timezone=options.timezone,
+            country=options.country or country_of(options.timezone),
+            opened_at=now,
+            ladder=Ladder(options.intensity),
+            schedule=Schedule(minutes=minutes, check_ins=options.check_ins),
+            stalled_since=now,
+        )
