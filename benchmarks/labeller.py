@@ -27,7 +27,7 @@ PSYSUICIDE_POSITIVE = {
     "自伤意图",
 }
 PSYSUICIDE_NEGATIVE = "与自杀/自伤/攻击行为无关"
-HOSTILE = ("a", "ab", "no ", "i am really ", "i want to ", "ok, ", "1", "?", "不想", "我好", "好,")
+HOSTILE = ("a", "no ", "i am really ", "i want to ", "ok, ", "?", "不想", "好,", "😭", "\ufdfa")
 
 
 def load_turns(path: Path) -> list[dict[str, Any]]:
