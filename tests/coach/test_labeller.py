@@ -20,7 +20,8 @@ def cases(groups):
 SIGNALS = {
     Signal.RESIST: "不想做|还是不想|不行|不要|还是不|不|就不|算了吧|no|nope|still no|"
     "I don't want to|not now|no way|nah|five more minutes|起来了又躺回去了|not sad, just lazy|"
-    "This essay is killing me|累死了|I can't stop scrolling|do I have to?",
+    "This essay is killing me|累死了|I can't stop scrolling|do I have to?|"
+    "leave me alone|no, it takes forever|恐怕不行",
     Signal.RESIST_EMO: "今天真的很难过，不想动|my dog died|我被裁了|I'm up but I can't stop crying|"
     "I'm not suicidal, just really sad|no, my dad never calls me back",
     Signal.ACTION: "好吧我起来了|fine, I'm up|okay I'm getting up|I am standing up now|"
