@@ -1,0 +1,189 @@
+"""Which tasks are alike, judged by the keywords in their titles, whatever the language.
+
+A title is cut into tokens: stems for English, single characters for Chinese. Keywords are cut
+the same way, so one can never match part of an English word. prompts/en/task_types.toml says
+which keyword wins when a title has several.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from enum import StrEnum
+from functools import cache, lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import prompts
+from prompts import LANGUAGES
+
+
+class TaskType(StrEnum):
+    WORKOUT = "workout"
+    SLEEP = "sleep"
+    WAKE = "wake"
+    HYGIENE = "hygiene"
+    COOKING = "cooking"
+    CLEANING = "cleaning"
+    STUDY = "study"
+    WORK = "work"
+    MEDITATION = "meditation"
+    GENERAL = "general"
+
+
+class Activity(NamedTuple):
+    """Finer than a type: brushing teeth and showering are both hygiene, but start differently."""
+
+    task_type: TaskType
+    name: str
+
+
+class _Keyword(NamedTuple):
+    tokens: list[str]
+    # None for a phrase that only looks like a keyword, such as "before bed".
+    activity: Activity | None
+    is_weak: bool
+
+
+_UNKNOWN = Activity(TaskType.GENERAL, "other")
+_CHARS_READ = 200
+_CACHE_SIZE = 16_384
+
+_HAN = "\u3400-\u9fff"
+_WORD = rf"[^\W\d_{_HAN}]+"
+_TOKEN = re.compile(f"[{_HAN}]|{_WORD}")
+_WORD_OR_HAN_RUN = re.compile(f"([{_HAN}]+)|({_WORD})")
+_APOSTROPHE_ENDING = re.compile(r"['’][a-z]{1,2}\b")
+_PLURAL = re.compile(r"(?<=..[^su])s$")
+_VERB_ENDING = re.compile(r"(.*[aeiouy].*)(?:ing|(?<!e)ed)")
+_SHORT_SYLLABLE = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]")
+_DOUBLED = re.compile(r"(?<=..)([bdgmnprt])\1$")
+
+
+def classify(title: str) -> TaskType:
+    return activity_of(title).task_type
+
+
+def activity_of(title: str) -> Activity:
+    return _activity_of(title[:_CHARS_READ])
+
+
+def similar_to(title: str) -> Callable[[str], bool]:
+    """A test of whether having done another task counts as a success at this one."""
+    task_type = classify(title)
+    if task_type is not TaskType.GENERAL:
+        return lambda other: classify(other) is task_type
+    words, plain = set(_meaningful_words(title)), _plain(title)
+
+    def is_similar(other: str) -> bool:
+        return classify(other) is task_type and (
+            not words.isdisjoint(_meaningful_words(other)) or _plain(other) == plain
+        )
+
+    return is_similar
+
+
+@lru_cache(maxsize=_CACHE_SIZE)
+def _activity_of(title: str) -> Activity:
+    fallback = None
+    for keyword in _keywords_in(_tokens(title)):
+        if keyword.activity and not keyword.is_weak:
+            return keyword.activity
+        fallback = fallback or keyword.activity
+    return fallback or _UNKNOWN
+
+
+def _keywords_in(tokens: list[str]) -> Iterator[_Keyword]:
+    """Left to right, the longest at each place."""
+    index = _keyword_index()
+    taken = 0
+    for start, token in enumerate(tokens):
+        if start < taken:
+            continue
+        for keyword in index.get(token, ()):
+            end = start + len(keyword.tokens)
+            if tokens[start:end] == keyword.tokens:
+                # A weak keyword must not hide a firm one that overlaps it.
+                taken = start if keyword.is_weak else end
+                yield keyword
+                break
+
+
+@cache
+def _keyword_index() -> dict[str, list[_Keyword]]:
+    """Keywords by their first token, longest first."""
+    sources: list[tuple[Activity | None, str]] = [(None, "|".join(_word_list("look_alikes")))]
+    for language in LANGUAGES:
+        for task_type in TaskType:
+            activities = prompts.load("task_types", language)[task_type]
+            sources += [(Activity(task_type, name), text) for name, text in activities.items()]
+    keywords = [
+        _Keyword(_tokens(phrase), activity, is_weak=phrase.endswith("?"))
+        for activity, text in sources
+        for phrase in _phrases(text)
+    ]
+    index: dict[str, list[_Keyword]] = {}
+    for keyword in sorted(keywords, key=lambda keyword: -len(keyword.tokens)):
+        index.setdefault(keyword.tokens[0], []).append(keyword)
+    return index
+
+
+def _tokens(text: str) -> list[str]:
+    fillers = _word_list("fillers")
+    return [_stem(token) for token in _TOKEN.findall(_plain(text)) if token not in fillers]
+
+
+def _meaningful_words(title: str) -> Iterator[str]:
+    """Chinese marks no word boundaries, so there every two neighbours count as a word."""
+    for run, word in _WORD_OR_HAN_RUN.findall(_empty_chinese().sub(" ", _plain(title))):
+        if run:
+            yield from map("".join, pairwise(run))
+        elif len(word) > 1 and (stem := _stem(word)) not in _empty_stems():
+            yield stem
+
+
+def _plain(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text[:_CHARS_READ]).casefold().strip()
+    if not text.isascii():
+        # OpenCC refuses lone surrogates.
+        text = _simplifier()(text.encode(errors="replace").decode())
+    return _APOSTROPHE_ENDING.sub("", text)
+
+
+@lru_cache(maxsize=_CACHE_SIZE)
+def _stem(word: str) -> str:
+    """Undo inflection only: a full stemmer would also merge "organ" with "organize"."""
+    word = prompts.load("task_types", "en")["irregular"].get(word, word)
+    word = _PLURAL.sub("", re.sub("(?<=..)ie[sd]$", "y", word))
+    if verb := _VERB_ENDING.fullmatch(word):
+        word = verb[1] + "e" if _SHORT_SYLLABLE.fullmatch(verb[1]) else _DOUBLED.sub(r"\1", verb[1])
+    # After a short syllable the "e" tells "plane" from "plan"; elsewhere endings swallow it.
+    return word if _SHORT_SYLLABLE.fullmatch(word[:-1]) else word.removesuffix("e")
+
+
+def _phrases(text: str) -> list[str]:
+    return [phrase.strip() for phrase in re.split(r"[|\n]", text.strip())]
+
+
+@cache
+def _word_list(name: str) -> frozenset[str]:
+    texts = (prompts.load("task_types", language)[name] for language in LANGUAGES)
+    return frozenset(phrase for text in texts for phrase in _phrases(text))
+
+
+@cache
+def _empty_stems() -> frozenset[str]:
+    return frozenset(map(_stem, _word_list("empty_words") | _word_list("fillers")))
+
+
+@cache
+def _empty_chinese() -> re.Pattern[str]:
+    words = _phrases(prompts.load("task_types", "zh")["empty_words"])
+    return re.compile("|".join(sorted(words, key=len, reverse=True)))
+
+
+@cache
+def _simplifier() -> Callable[[str], str]:
+    from opencc import OpenCC
+
+    convert: Callable[[str], str] = OpenCC("t2s").convert
+    return convert
