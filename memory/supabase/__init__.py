@@ -1,0 +1,40 @@
+"""The production store: PostgreSQL, through Supabase's REST API, as the signed-in user."""
+
+from ssl import SSLContext
+
+from memory.store import Store, StoreError, User
+from memory.supabase.failures import APPLY_MIGRATIONS
+from memory.supabase.migrations import SCHEMA_VERSION
+from memory.supabase.store import SupabaseStore
+
+
+class SupabaseDatabase:
+    def __init__(self, url: str, key: str, *, ssl_context: SSLContext | None = None) -> None:
+        """Connects to nothing yet, but blocks for the second that the SDK takes to import."""
+        from memory.supabase.api import Project
+
+        self._project = Project(url, key, ssl_context)
+
+    def store_for(self, user: User) -> Store:
+        return SupabaseStore(self._project.caller(user))
+
+    async def check(self) -> None:
+        """A newer schema passes: migrations are applied while the older release still runs."""
+        match await self._project.caller(None).call("schema"):
+            case {"version": int(version)} if version < SCHEMA_VERSION:
+                raise StoreError(
+                    f"The Supabase project has schema {version}, and this Firststep needs "
+                    f"{SCHEMA_VERSION}. {APPLY_MIGRATIONS}"
+                )
+            case {"unreadable_task_columns": [_, *_] as columns}:
+                raise StoreError(
+                    f"Signed-in users cannot read these columns of `tasks`: {', '.join(columns)}. "
+                    "Add them, or grant SELECT on them to the role `authenticated`."
+                )
+            case {"version": int()}:
+                return
+            case _:
+                raise StoreError("What answered is not a Supabase project. Check SUPABASE_URL.")
+
+    async def close(self) -> None:
+        await self._project.close()

@@ -1,0 +1,32 @@
+-- This comes last, so that the version is reported only once all of it is in place.
+
+-- What the server checks at start, before any user has signed in. It reads no user's rows.
+create or replace function public.firststep_schema() returns jsonb
+language sql stable set search_path = '' as $$
+    select jsonb_build_object('version', 1, 'unreadable_task_columns', coalesce(jsonb_agg(name), '[]'))
+    from unnest(array[
+        'id', 'user_id', 'title', 'status', 'completed_at', 'actual_duration_minutes',
+        'overcame_resistance', 'completion_mood'
+    ]) name
+    where not exists (
+        select from pg_attribute
+        where attrelid = to_regclass('public.tasks') and attname = name
+            and has_column_privilege('authenticated', attrelid, attnum, 'select')
+    )
+$$;
+
+do $$
+declare
+    routine regprocedure;
+begin
+    for routine in
+        select oid from pg_proc
+        where pronamespace = 'public'::regnamespace and starts_with(proname, 'firststep_')
+    loop
+        execute format('revoke all on function %s from public, anon, service_role', routine);
+        execute format('grant execute on function %s to authenticated', routine);
+    end loop;
+end $$;
+grant execute on function public.firststep_schema() to anon, service_role;
+
+notify pgrst, 'reload schema';
