@@ -67,7 +67,7 @@ class SqliteStore:
     async def title_totals(self) -> list[TitleTotal]:
         sql = """
             select coalesce(title, ''), count(*), cast(max(actual_duration_minutes) as integer)
-            from tasks where user_id = ?1 and status = 'completed' group by title"""
+            from tasks where user_id = ?1 and status = 'completed' group by 1"""
         return await self._file.read(lambda db: [TitleTotal(*row) for row in self._run(db, sql)])
 
     async def completions(

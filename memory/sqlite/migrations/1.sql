@@ -22,18 +22,19 @@ create index tasks_by_title on tasks (user_id, status, title, actual_duration_mi
 create index tasks_by_completion on tasks (user_id, status, julianday(completed_at));
 
 create table sessions (
-    id text primary key,
+    id text not null,
     user_id text not null,
     task_id text not null,
     epoch integer not null,
     state text not null,
-    open_until real not null
+    open_until real not null,
+    primary key (user_id, id)
 );
 create index sessions_by_lease on sessions (user_id, open_until);
 create index sessions_by_task on sessions (user_id, task_id);
 
 create table messages (
-    session_id text not null references sessions on delete cascade,
+    session_id text not null,
     turn integer not null,
     role text not null,
     user_id text not null,
@@ -43,17 +44,19 @@ create table messages (
     signal text not null,
     tone text not null,
     resist_count integer not null,
-    primary key (session_id, turn, role)
+    primary key (user_id, session_id, turn, role),
+    foreign key (user_id, session_id) references sessions on delete cascade
 );
 
 create table starts (
-    session_id text not null references sessions on delete cascade,
+    session_id text not null,
     turn integer not null,
     user_id text not null,
     tone text not null,
     seconds real not null,
     at text not null,
-    primary key (session_id, turn)
+    primary key (user_id, session_id, turn),
+    foreign key (user_id, session_id) references sessions on delete cascade
 );
 create index starts_by_time on starts (user_id, at);
 
@@ -63,7 +66,7 @@ create table voice_usage (
     user_id text not null,
     day text not null default (date()),
     seconds integer not null,
-    primary key (session_id, epoch)
+    primary key (user_id, session_id, epoch)
 );
 create index voice_usage_by_day on voice_usage (user_id, day);
 
