@@ -3,7 +3,7 @@
 from ssl import SSLContext
 
 from memory.store import Store, StoreError, User
-from memory.supabase.failures import APPLY_MIGRATIONS
+from memory.supabase.failures import APPLY_MIGRATIONS, WRONG_URL
 from memory.supabase.migrations import SCHEMA_VERSION
 from memory.supabase.store import SupabaseStore
 
@@ -34,7 +34,7 @@ class SupabaseDatabase:
             case {"version": int()}:
                 return
             case _:
-                raise StoreError("What answered is not a Supabase project. Check SUPABASE_URL.")
+                raise StoreError(WRONG_URL)
 
     async def close(self) -> None:
         await self._project.close()

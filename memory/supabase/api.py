@@ -9,7 +9,7 @@ from postgrest import APIError
 from supabase.client import AsyncClient, AsyncClientOptions
 
 from memory.store import DEADLINE_SECONDS, StoreError, User
-from memory.supabase.failures import explain
+from memory.supabase.failures import WRONG_URL, explain
 
 MAX_CONNECTIONS = 20
 _IDLE_CONNECTION_SECONDS = 30
@@ -26,6 +26,7 @@ class Project:
             http2=False,
             verify=ssl_context or True,
             timeout=None,
+            event_hooks={"response": [_refuse_web_page]},
             limits=httpx.Limits(
                 max_connections=MAX_CONNECTIONS, keepalive_expiry=_IDLE_CONNECTION_SECONDS
             ),
@@ -91,6 +92,12 @@ class Caller:
         else:
             raise StoreError("Supabase keeps data only for a signed-in user.")
         return (await self._client.rpc(f"firststep_{function}", arguments).execute()).data
+
+
+async def _refuse_web_page(response: httpx.Response) -> None:
+    """The SDK would return a page's text as the result, and a save would seem to have worked."""
+    if response.is_success and "json" not in response.headers.get("Content-Type", ""):
+        raise StoreError(WRONG_URL)
 
 
 def _cause(error: httpx.HTTPError) -> str:

@@ -1,12 +1,13 @@
 """What Supabase's error codes mean to the person who has to mend them."""
 
 APPLY_MIGRATIONS = "Apply the SQL that `firststep migrations` prints."
+WRONG_URL = "What answered is not a Supabase project. Set SUPABASE_URL to the project's URL."
 
 _NOT_MIGRATED = {"PGRST202", "PGRST205", "42883", "42P01"}
 _BAD_TOKEN = {"PGRST301", "PGRST302", "PGRST303"}
 _BAD_KEY = {"401", "403"}
-# PostgREST without a connection, SQLSTATE classes 08, 53 and 57, and a proxy's 5xx page.
-_DOWN = ("PGRST00", "08", "5")
+# PostgREST without a connection, SQLSTATE classes 08, 53 and 57, a proxy's 5xx page, and Lite.
+_DOWN = ("PGRST00", "08", "5", "SUP")
 # For these PostgreSQL names a table, column or constraint. Other messages may quote a user's text.
 _QUOTABLE = {
     "42501": "Give the role `authenticated` the grant and the policy for its own rows.",
@@ -28,8 +29,10 @@ def explain(code: str | None, message: str | None) -> str:
         return "Supabase refused the user's token: it has expired, or is not from this project."
     if code in _QUOTABLE:
         return f"Supabase refused: {message}. {_QUOTABLE[code]}"
-    if not code or code.startswith(_DOWN):
+    if not code:
+        return WRONG_URL if message is None else "Supabase's gateway failed. Check its status."
+    if code.startswith(_DOWN):
         return "Supabase answered, but its database is down or busy. Check the project's status."
     if code.isdigit() and len(code) == 3:
-        return f"Supabase answered with HTTP {code}. Check that SUPABASE_URL is the project's URL."
+        return f"Supabase answered with HTTP {code}. Check SUPABASE_URL and the project's status."
     return f"Supabase failed with code {code}. The project's Postgres log has the cause."

@@ -1,0 +1,229 @@
+"""The migrations, on an empty project and on projects that have a `tasks` table of their own."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from memory.records import Mood, Task, TaskStatus
+from memory.store import StoreError
+from memory.supabase import SupabaseDatabase
+from memory.supabase.migrations import SCHEMA_VERSION, migrations_sql
+from tests.support.records import done, fill, later, opening
+from tests.support.supabase_stack import running_stack
+
+ROOT = Path(__file__).parents[2]
+COLUMNS = """title text, completed_at timestamptz, actual_duration_minutes integer,
+    overcame_resistance boolean, completion_mood text, status text, user_id uuid"""
+GRANT = "grant select, insert, update, delete on tasks to authenticated;"
+OWN_TABLES = {
+    "uuid ids and policies": f"""
+        create table tasks (
+            id uuid primary key default gen_random_uuid(), {COLUMNS},
+            task_type text not null default 'chore', description integer);
+        alter table tasks enable row level security;
+        create policy theirs on tasks using (user_id = auth.uid());""",
+    "text ids and no policies": f"""
+        create table tasks (id text primary key default md5(random()::text), {COLUMNS});
+        alter table tasks alter user_id type text;""",
+    "numbered ids and other types": """
+        create type state as enum ('pending', 'in_progress', 'completed', 'snoozed');
+        create table tasks (
+            id bigint generated always as identity primary key, user_id uuid, title varchar(600),
+            status state, completed_at timestamp, actual_duration_minutes numeric,
+            overcame_resistance boolean not null default false, completion_mood varchar(20));
+        create table audit (title text);
+        grant insert on audit to authenticated;
+        create function note() returns trigger language plpgsql
+            as 'begin insert into audit values (new.title); return new; end';
+        create trigger noted after insert or update on tasks for each row execute function note();
+        """,
+}
+PLAIN = OWN_TABLES["text ids and no policies"]
+ABOUT_TASKS = """
+    select relacl, relrowsecurity, relnatts, relchecks, relhastriggers, relhasindex
+    from pg_class where oid = 'tasks'::regclass;
+    select attname, atttypid, attnotnull, attacl from pg_attribute
+    where attrelid = 'tasks'::regclass order by attnum;
+    select classid::regclass, objid from pg_depend
+    where refobjid in ('tasks'::regclass, 'tasks'::regtype) order by objid;
+    select * from tasks order by id;"""
+
+
+@pytest.fixture(scope="module")
+def own_stack():
+    with running_stack() as stack:
+        # Lite reads the functions' signatures once, at the first request.
+        stack.sql(migrations_sql())
+        stack.rest(None, "POST", "rpc/firststep_schema", {}).raise_for_status()
+        yield stack
+
+
+@pytest.fixture
+def empty(own_stack):
+    own_stack.sql("""
+        drop schema public cascade;
+        create schema public;
+        grant usage on schema public to anon, authenticated;""")
+    return own_stack
+
+
+@pytest.fixture
+async def database(empty):
+    database = SupabaseDatabase(empty.url, empty.key)
+    yield database
+    await database.close()
+
+
+@pytest.fixture
+def store(empty, database):
+    return database.store_for(empty.sign_up())
+
+
+async def test_applying_them_again_keeps_the_data(empty, database, store):
+    empty.sql(migrations_sql())
+    await fill(store)
+    before = await store.export()
+    empty.sql(migrations_sql())
+    await database.check()
+    assert await store.export() == before
+
+
+def test_a_project_that_grants_everything_by_default_ends_up_the_same(empty):
+    grants = """
+        select table_name, grantee, privilege_type from information_schema.table_privileges
+        where table_schema = 'public' and grantee in ('anon', 'authenticated', 'PUBLIC')
+        union
+        select routine_name, grantee, privilege_type from information_schema.routine_privileges
+        where routine_schema = 'public' and grantee in ('anon', 'PUBLIC') order by 1, 2, 3;"""
+    empty.sql(migrations_sql())
+    usual = empty.sql(grants)
+    empty.sql("""
+        drop schema public cascade;
+        create schema public;
+        alter default privileges in schema public grant all on tables to anon, authenticated;
+        alter default privileges in schema public grant all on functions to anon, authenticated;""")
+    empty.sql(migrations_sql())
+    assert empty.sql(grants) == usual
+    assert [name for name, role, _ in usual if role != "authenticated"] == ["firststep_schema"]
+
+
+@pytest.mark.parametrize("table", OWN_TABLES.values(), ids=OWN_TABLES)
+class TestAnOperatorsTable:
+    def test_it_is_left_as_it_is(self, empty, table):
+        empty.sql(table + GRANT + "insert into tasks (title) values ('theirs');")
+        before = empty.sql(ABOUT_TASKS)
+        empty.sql(migrations_sql())
+        assert empty.sql(ABOUT_TASKS) == before
+        empty.sql("drop table tasks")
+
+    async def test_its_rows_are_read_and_completed(self, empty, database, table):
+        user = empty.sign_up()
+        store = database.store_for(user)
+        empty.sql(f"""{table} {GRANT} {migrations_sql()}
+            insert into tasks (user_id, title, status, completed_at, actual_duration_minutes,
+                completion_mood)
+            values ('{user.id}', 'run', 'completed', '2026-01-02 03:00Z', 5.2, 'elated'),
+                ('{user.id}', null, 'completed', null, null, null),
+                ('{user.id}', 'read', null, null, null, null),
+                (null, 'nobody''s', 'completed', now(), 1, null);""")
+        await database.check()
+        assert sorted(await store.title_totals()) == [("", 1, None), ("run", 1, 5)]
+        run, blank = await store.completions(None, 0, 10)
+        assert (run.completed_at.hour, run.completion_mood, blank.title) == (3, None, "")
+
+        [read] = [task for task in await store.list_tasks(None, 0, 10) if task.title == "read"]
+        finished = done("read", id=read.id, completion_mood=Mood.PROUD, timezone="Asia/Tokyo")
+        await store.save_session(opening(task=finished))
+        assert (await store.get_task(read.id)).timezone == "Asia/Tokyo"
+        row = f"select status, completion_mood from tasks where id = '{read.id}'"
+        assert empty.sql(row) == [("completed", "proud")]
+
+    async def test_new_tasks_keep_their_ids_and_their_owners(self, empty, database, store, table):
+        empty.sql(table + GRANT + migrations_sql())
+        other = database.store_for(empty.sign_up())
+        task = Task(title="run", description="5 km")
+        assert await store.add_task(task) == await store.add_task(task)
+        assert (await store.get_task(task.id)).description == "5 km"
+        [(row_id,)] = empty.sql("select id from tasks")
+
+        for known_as in (task.id, row_id):
+            assert await other.get_task(known_as) is None
+            assert not await other.delete_task(known_as)
+        await other.save_session(opening(task=done(id=task.id)))
+        assert await store.title_totals() == await store.completions(None, 0, 10) == []
+        assert len((await other.export())["tasks"]) == 1
+        await other.erase()
+
+        assert (await store.get_task(task.id)).status is TaskStatus.PENDING
+        assert await store.delete_task(task.id)
+        assert empty.sql("select * from tasks") == []
+
+
+async def test_a_row_has_the_clients_id_and_can_be_added_again_if_deleted(empty, store):
+    empty.sql(migrations_sql())
+    task = await store.add_task(Task(title="run"))
+    assert empty.sql("delete from tasks returning id") == [(task.id,)]
+    assert await store.get_task(task.id) is None
+    assert await store.add_task(task) == task
+
+
+async def test_a_write_that_their_policies_skip_is_an_error(empty, store):
+    empty.sql(f"""{PLAIN} {GRANT} {migrations_sql()}
+        alter table tasks enable row level security;
+        create policy reading on tasks for select using (true);
+        create policy adding on tasks for insert with check (true);""")
+    change = opening(task=Task(title="run"), state={"done": False})
+    await store.save_session(change)
+
+    with pytest.raises(StoreError, match='update table "tasks"'):
+        await store.save_session(later(change, task=done(id=change.task.id), state={"done": True}))
+    assert (await store.claim_session(change.session_id, 0)).state == {"done": False}
+    for delete in (store.erase, lambda: store.delete_task(change.task.id)):
+        with pytest.raises(StoreError, match='delete from table "tasks"'):
+            await delete()
+
+
+async def test_a_required_column_of_theirs_is_named_and_the_title_is_not(empty, store):
+    empty.sql(f"{PLAIN} {GRANT} alter table tasks add team int not null; {migrations_sql()}")
+    with pytest.raises(StoreError, match=r'"team".*Give the column a default') as raised:
+        await store.add_task(Task(title="private words"))
+    assert "private words" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("change", "advice"),
+    [
+        ("drop function firststep_schema", "lacks Firststep's tables.*firststep migrations"),
+        ("alter table tasks drop completion_mood", "columns of `tasks`: completion_mood"),
+        ("revoke select on tasks from authenticated", "grant SELECT"),
+    ],
+)
+async def test_the_check_says_what_is_missing(empty, database, change, advice):
+    empty.sql(migrations_sql() + change)
+    with pytest.raises(StoreError, match=advice):
+        await database.check()
+
+
+async def test_the_check_refuses_an_older_schema_and_accepts_a_newer(empty, database):
+    version = """create or replace function firststep_schema() returns jsonb language sql
+        as $$ select jsonb_build_object('version', {}) $$"""
+    empty.sql(version.format(SCHEMA_VERSION + 1))
+    await database.check()
+    empty.sql(version.format(SCHEMA_VERSION - 1))
+    with pytest.raises(StoreError, match=f"needs {SCHEMA_VERSION}.*firststep migrations"):
+        await database.check()
+
+
+def test_an_installed_copy_prints_them_without_importing_the_sdk(tmp_path):
+    shutil.copytree(ROOT / "memory", tmp_path / "memory")
+    shutil.copytree(ROOT / "supabase" / "migrations", tmp_path / "memory" / "supabase" / "sql")
+    script = """if True:
+        import sys
+        from memory.supabase.migrations import migrations_sql
+        assert "supabase" not in sys.modules
+        print(migrations_sql(), end="")"""
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert printed == migrations_sql()
