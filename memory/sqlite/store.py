@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from sqlite3 import Connection, IntegrityError, Row
 from typing import Any
 
+from memory.fields import storable
 from memory.records import (
     Activity,
     ClaimedSession,
@@ -202,7 +203,8 @@ class SqliteStore:
         )
 
     def _run(self, db: Connection, sql: str, *values: object) -> list[Row]:
-        return db.execute(sql, (self._user_id, *values)).fetchall()
+        cleaned = [storable(value) if isinstance(value, str) else value for value in values]
+        return db.execute(sql, (self._user_id, *cleaned)).fetchall()
 
     def _insert(self, db: Connection, table: str, row: dict[str, Any], on_conflict: str) -> None:
         columns, marks = ", ".join(row), ", ?" * len(row)

@@ -223,11 +223,14 @@ class TestSessions:
             await store.save_session(opening(task=again))
         assert await store.get_task(task.id) == task
 
-    async def test_a_nul_does_not_block_a_save(self, store):
-        change = opening(state={"last": "a\0b"}, messages=turn(1, "a\0b"))
+    @pytest.mark.parametrize("text", ["a\0b", "a\ud83db"], ids=["nul", "half an emoji"])
+    async def test_a_broken_character_blocks_no_save(self, store, text):
+        change = opening(state={"last": text}, messages=turn(1, text), task=done(description=text))
         await store.save_session(change)
+        await store.add_documents([note("a", text=text)])
+        await store.replace_document(note("a", version=2, text=text))
         claimed = await store.claim_session(change.session_id, 2)
-        assert claimed.messages[0].text.replace("\0", "") == "ab"
+        assert claimed.messages[0].text == "ab"
 
     async def test_starts_are_newest_first_across_sessions(self, store):
         await store.save_session(opening(starts=(start(1), start(3))))
