@@ -1,0 +1,191 @@
+"""Contacts and their histories."""
+
+import asyncio
+from dataclasses import asdict
+from datetime import datetime
+from typing import Annotated, Any
+
+from aiohttp import web
+from pydantic import AfterValidator, BaseModel, Field
+
+from coach.desk.book import MAX_ENTRIES, Book, DeskFullError, new_entry
+from coach.desk.prefixes import parse_history
+from coach.desk.reading import language_of
+from coach.desk.records import Contact, Entry, Speaker
+from coach.desk.task import last_message, reply_task
+from coach.desk.timeline import timing
+from memory.fields import MAX_TEXT_CHARS, Zone, storable
+from memory.records import utc_now
+from prompts import Language
+from server.api import desk
+from server.api.desk import Message, PlainText, path_contact, shown_entry
+from server.api.requests import STORE, path_id, read_body, read_query, reply
+from server.errors import RefusalError, not_found
+
+routes = web.RouteTableDef()
+
+_MAX_PASTED_CHARS = 100_000
+_SEARCHED_FOR_LAST_MESSAGE = 100
+
+
+def _one_line(text: str) -> str:
+    if line := " ".join(storable(text).split()):
+        return line
+    raise ValueError("must not be empty")
+
+
+_Name = Annotated[str, Field(max_length=100), AfterValidator(_one_line)]
+
+
+class ContactFields(BaseModel):
+    name: _Name
+    notes: Annotated[str, Field(max_length=2000), AfterValidator(storable)] = ""
+    goal: Annotated[str, Field(max_length=500), AfterValidator(storable)] = ""
+    sensitive_topics: tuple[_Name, ...] = Field((), max_length=30)
+    language: Language | None = None
+
+
+class ContactChange(ContactFields):
+    """Only the fields that are sent are changed."""
+
+    name: _Name = ""
+
+
+class HistoryQuery(BaseModel):
+    timezone: Zone = "UTC"
+    offset: int = Field(0, ge=0, le=MAX_ENTRIES)
+    limit: int = Field(MAX_ENTRIES, ge=1, le=MAX_ENTRIES)
+
+
+class NewEntry(Message):
+    speaker: Speaker = Speaker.ME
+
+
+class EntryChange(BaseModel):
+    text: PlainText
+
+
+class Pasted(BaseModel):
+    text: Annotated[str, Field(max_length=_MAX_PASTED_CHARS), AfterValidator(storable)]
+
+
+class TaskRequest(BaseModel):
+    language: Language | None = None
+
+
+def _shown(contact: Contact) -> dict[str, Any]:
+    return contact.model_dump(exclude={"parent_id", "version"})
+
+
+def _full(error: DeskFullError) -> RefusalError:
+    return RefusalError("desk_full", str(error), 409)
+
+
+@routes.post("/v1/contacts")
+async def create_contact(request: web.Request) -> web.Response:
+    contact = Contact(**dict(await read_body(request, ContactFields)))
+    try:
+        await Book(request[STORE]).add_contact(contact)
+    except DeskFullError as error:
+        raise _full(error) from None
+    return reply(_shown(contact), 201)
+
+
+@routes.get("/v1/contacts")
+async def list_contacts(request: web.Request) -> web.Response:
+    return reply({"contacts": list(map(_shown, await Book(request[STORE]).contacts.newest()))})
+
+
+@routes.get("/v1/contacts/{contact_id}")
+async def get_contact(request: web.Request) -> web.Response:
+    return reply(_shown(await path_contact(request)))
+
+
+@routes.patch("/v1/contacts/{contact_id}")
+async def change_contact(request: web.Request) -> web.Response:
+    change = (await read_body(request, ContactChange)).model_dump(exclude_unset=True)
+    changed = (await path_contact(request)).model_copy(update=change)
+    return reply(_shown(await Book(request[STORE]).contacts.replace(changed)))
+
+
+@routes.delete("/v1/contacts/{contact_id}")
+async def delete_contact(request: web.Request) -> web.Response:
+    if await Book(request[STORE]).contacts.delete(path_id(request, "contact")):
+        return web.Response(status=204)
+    raise not_found("contact")
+
+
+@routes.get("/v1/contacts/{contact_id}/history")
+async def get_history(request: web.Request) -> web.Response:
+    query, contact = read_query(request, HistoryQuery), await path_contact(request)
+    shown: list[dict[str, Any]] = []
+    previous: datetime | None = None
+    for entry in await Book(request[STORE]).history(contact, query.limit, query.offset):
+        shown.append(shown_entry(entry) | asdict(timing(entry.at, previous, query.timezone)))
+        previous = entry.at
+    return reply({"entries": shown})
+
+
+@routes.post("/v1/contacts/{contact_id}/history")
+async def add_entry(request: web.Request) -> web.Response:
+    """Among other things, how a polished draft is saved once the user has copied it."""
+    body, contact = await read_body(request, NewEntry), await path_contact(request)
+    entry = new_entry(contact, body.speaker, body.text, utc_now(), body.id)
+    await _add(request, contact, [entry])
+    return reply(shown_entry(entry), 201)
+
+
+@routes.post("/v1/contacts/{contact_id}/import")
+async def import_history(request: web.Request) -> web.Response:
+    pasted, contact = await read_body(request, Pasted), await path_contact(request)
+    lines = await asyncio.to_thread(parse_history, pasted.text)
+    if not lines or any(len(text) > MAX_TEXT_CHARS for _, text in lines):
+        message = f"text: needs at least one line, each of at most {MAX_TEXT_CHARS:,} characters"
+        raise RefusalError("invalid_request", message)
+    now = utc_now()
+    # One line too many is enough for the book to refuse them all.
+    entries = [new_entry(contact, *line, now) for line in lines[: MAX_ENTRIES + 1]]
+    await _add(request, contact, entries)
+    return reply({"entries": list(map(shown_entry, entries))}, 201)
+
+
+@routes.patch("/v1/contacts/{contact_id}/history/{entry_id}")
+async def change_entry(request: web.Request) -> web.Response:
+    change = await read_body(request, EntryChange)
+    changed = (await _path_entry(request)).model_copy(update={"text": change.text})
+    return reply(shown_entry(await Book(request[STORE]).entries.replace(changed)))
+
+
+@routes.delete("/v1/contacts/{contact_id}/history/{entry_id}")
+async def delete_entry(request: web.Request) -> web.Response:
+    await Book(request[STORE]).entries.delete((await _path_entry(request)).id)
+    return web.Response(status=204)
+
+
+@routes.post("/v1/contacts/{contact_id}/task")
+async def create_reply_task(request: web.Request) -> web.Response:
+    body, contact = await read_body(request, TaskRequest), await path_contact(request)
+    theirs = last_message(await Book(request[STORE]).history(contact, _SEARCHED_FOR_LAST_MESSAGE))
+    own_words = theirs or contact.goal or contact.name
+    language = body.language or contact.language or language_of(own_words)
+    task = await request[STORE].add_task(reply_task(contact, theirs, language))
+    return reply({"task_id": task.id, "title": task.title, "language": language}, 201)
+
+
+routes.post("/v1/contacts/{contact_id}/analyze")(desk.analyze)
+routes.post("/v1/contacts/{contact_id}/check")(desk.check)
+routes.post("/v1/contacts/{contact_id}/polish")(desk.polish)
+
+
+async def _add(request: web.Request, contact: Contact, entries: list[Entry]) -> None:
+    try:
+        await Book(request[STORE]).add_entries(contact, entries)
+    except DeskFullError as error:
+        raise _full(error) from None
+
+
+async def _path_entry(request: web.Request) -> Entry:
+    entry = await Book(request[STORE]).entries.get(path_id(request, "entry"))
+    if entry and entry.parent_id == path_id(request, "contact"):
+        return entry
+    raise not_found("entry")
