@@ -15,12 +15,17 @@ FRAME_BYTES = 640
 _SAMPLES = struct.Struct("<" + "h6x" * 80)
 _NEIGHBOURS = struct.Struct("<" + "2xh4x" * 80)
 _FULL_SCALE = 32768 * math.sqrt(80)
-_INAUDIBLE = _FULL_SCALE * 10 ** (-66 / 20)
+_QUIETEST_ROOM = _FULL_SCALE * 10 ** (-70 / 20)
 _LOUDEST_ROOM = _FULL_SCALE * 10 ** (-35 / 20)
-_RISE = 1.6
+# Levels as multiples of the room's. Between the two, webrtcvad decides. Alone, it takes a fan for
+# speech and misses a soft syllable.
+_MAYBE_SPEECH = 1.5
+_CLEARLY_LOUDER = 3
+# A key click falls below this share of its recent level within the onset. A syllable does not.
+_FADING = 0.75
+_ONSET_FRAMES = 3
 _BLOCK_FRAMES = 25
 _BLOCKS = 5
-_ONSET_FRAMES = 3
 
 
 class Edge(Enum):
@@ -28,37 +33,38 @@ class Edge(Enum):
     ENDED = auto()
 
 
-class _Background:
-    """The room's level, taken as the lowest of the last few seconds: speech always has gaps."""
+class _Band:
+    """A level, and the room's: the lowest of the last few seconds, as speech always has gaps."""
 
     def __init__(self) -> None:
-        self._level: float | None = None
+        self.level = 0.0
         self._lowest = math.inf
         self._frames = 0
         self._blocks = deque([_LOUDEST_ROOM], maxlen=_BLOCKS)
-        self._floor = _LOUDEST_ROOM
+        self._room = _LOUDEST_ROOM
 
-    def is_exceeded_by(self, level: float) -> bool:
-        level = self._level = level if self._level is None else (self._level + level) / 2
+    def rise(self, level: float) -> float:
+        """Take a frame's level, and return the smoothed level as a multiple of the room's."""
+        level = self.level = (self.level + level) / 2 if self.level else level
         if level < self._lowest:
-            self._lowest = level
-            self._floor = min(self._floor, level)
+            self._lowest = max(level, _QUIETEST_ROOM)
+            self._room = min(self._room, self._lowest)
         self._frames += 1
         if self._frames == _BLOCK_FRAMES:
             self._blocks.append(self._lowest)
-            self._floor, self._lowest, self._frames = min(self._blocks), math.inf, 0
-        return level > _INAUDIBLE and level > self._floor * _RISE
+            self._room, self._lowest, self._frames = min(self._blocks), math.inf, 0
+        return level / self._room
 
 
 class SpeechGate:
     """Takes 16 kHz PCM in chunks of any even size. Each sample comes out once or not at all."""
 
-    def __init__(self, trailing_seconds: float = 1.0, pre_roll_seconds: float = 0.5) -> None:
+    def __init__(self, trailing_seconds: float = 1.0, pre_roll_seconds: float = 0.3) -> None:
         self.speaking = False
         self._trailing_frames = max(1, round(trailing_seconds / FRAME_SECONDS))
         self._pre_roll: deque[bytes] = deque(maxlen=round(pre_roll_seconds / FRAME_SECONDS))
         self._vad = webrtcvad.Vad(1)
-        self._low, self._high = _Background(), _Background()
+        self._low, self._high = _Band(), _Band()
         self._partial_frame = b""
         self._voiced_run = 0
         self._quiet_run = 0
@@ -74,7 +80,8 @@ class SpeechGate:
         whole = len(audio) - len(audio) % FRAME_BYTES
         for end in range(FRAME_BYTES, whole + 1, FRAME_BYTES):
             frame = audio[end - FRAME_BYTES : end]
-            self._judge(frame)
+            self._voiced_run = self._voiced_run + 1 if self._is_voiced(frame) else 0
+            self._quiet_run = 0 if self._voiced_run >= _ONSET_FRAMES else self._quiet_run + 1
             if self.speaking:
                 if self._quiet_run >= self._trailing_frames:
                     self.speaking = False
@@ -97,13 +104,13 @@ class SpeechGate:
         self._pre_roll.clear()
         return [Edge.ENDED] if was_speaking else []
 
-    def _judge(self, frame: bytes) -> None:
+    def _is_voiced(self, frame: bytes) -> bool:
         samples = _SAMPLES.unpack(frame)
-        low = self._low.is_exceeded_by(math.hypot(*samples))
-        high = self._high.is_exceeded_by(math.dist(samples, _NEIGHBOURS.unpack(frame)))
-        if (low or high) and self._vad.is_speech(frame, SAMPLE_RATE):
-            self._voiced_run += 1
-            self._quiet_run = 0
-        else:
-            self._voiced_run = 0
-            self._quiet_run += 1
+        level = math.hypot(*samples)
+        # The differences between neighbours are the high band, which a hum cannot mask.
+        treble = math.dist(samples, _NEIGHBOURS.unpack(frame))
+        rise = max(self._low.rise(level), self._high.rise(treble))
+        if rise < _MAYBE_SPEECH:
+            return False
+        sounds_like_speech = self._vad.is_speech(frame, SAMPLE_RATE) or rise > _CLEARLY_LOUDER
+        return sounds_like_speech and level >= self._low.level * _FADING

@@ -60,6 +60,16 @@ def noise(kind, seconds, dbfs):
     return (loop * math.ceil(seconds / _LOOP_SECONDS))[: len(silence(seconds))]
 
 
+def typing(seconds, dbfs):
+    """Key clicks at uneven intervals, each starting at this level."""
+    chance, clicks = random.Random(0), []
+    peak = 32768 * 10 ** (dbfs / 20)
+    while len(clicks) < seconds * RATE:
+        clicks += (round(chance.gauss(0, peak) * math.exp(-index / 100)) for index in range(800))
+        clicks += [0] * chance.randrange(RATE // 14, RATE // 2)
+    return _clipped(clicks[: round(seconds * RATE)])
+
+
 @cache
 def _noise_loop(kind, dbfs):
     return _scaled(_unscaled_noise(kind), dbfs)
