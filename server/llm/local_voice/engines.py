@@ -1,0 +1,83 @@
+"""The loaded models, each on a thread of its own so that none waits for another."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import TypeVar
+
+from coach.model import ModelError
+from prompts import Language
+from server.llm.local_voice.detector import Detector
+from server.llm.local_voice.downloads import FAILURES, loading
+from server.llm.local_voice.recogniser import Recogniser
+from server.llm.local_voice.speaker import Speaker
+from server.llm.local_voice.speech import REPLY_RATE, Speech
+from server.llm.local_voice.utterance import FRAME_BYTES
+
+# A typical sentence takes 150 kB, and the longest under 1 MB.
+CACHED_SENTENCES = 128
+DEADLINE_SECONDS = 60
+
+T = TypeVar("T")
+
+
+class _Worker(ThreadPoolExecutor):
+    def __init__(self, job: str) -> None:
+        super().__init__(max_workers=1, thread_name_prefix=job)
+        self._job = job
+
+    async def do(self, work: Callable[[], T]) -> T:
+        try:
+            async with asyncio.timeout(DEADLINE_SECONDS):
+                return await asyncio.wrap_future(self.submit(work))
+        except FAILURES as error:
+            message = f"Local {self._job} failed ({type(error).__name__})."
+            raise ModelError("voice_failed", message) from error
+
+
+class Engines:
+    def __init__(self, models_dir: Path, whisper: str, voices: Mapping[Language, str]) -> None:
+        self.renderers = {
+            language: lru_cache(CACHED_SENTENCES)(Speaker(voice, models_dir).render)
+            for language, voice in voices.items()
+            if voice
+        }
+        self.recogniser = Recogniser(whisper, models_dir)
+        with loading("the voice detector"):
+            Detector().chances(bytes(FRAME_BYTES))
+        self.detection = _Worker("voice detection")
+        self.recognition = _Worker("speech recognition")
+        self.synthesis = _Worker("speech synthesis")
+
+    def open(self, language: Language) -> Speech:
+        return _Session(self, language)
+
+    def close(self) -> None:
+        for worker in (self.detection, self.recognition, self.synthesis):
+            worker.shutdown(wait=False, cancel_futures=True)
+
+
+class _Session:
+    def __init__(self, engines: Engines, language: Language) -> None:
+        self._engines = engines
+        self._language = language
+        self._detector = Detector()
+        self.has_voice = language in engines.renderers
+
+    async def detect(self, frames: bytes) -> list[float]:
+        return await self._engines.detection.do(partial(self._detector.chances, frames))
+
+    async def transcribe(self, pcm: bytes) -> str:
+        recogniser = self._engines.recogniser
+        if self._language not in recogniser.languages:
+            message = "This Whisper model knows only English. Change FIRSTSTEP_WHISPER_MODEL."
+            raise ModelError("voice_unavailable", message, fatal=True)
+        return await self._engines.recognition.do(
+            partial(recogniser.transcribe, pcm, self._language)
+        )
+
+    async def render(self, sentence: str) -> bytes:
+        render = self._engines.renderers[self._language]
+        return await self._engines.synthesis.do(partial(render, sentence, REPLY_RATE))

@@ -1,0 +1,61 @@
+"""Speech to text, by Whisper."""
+
+import math
+import os
+from pathlib import Path
+
+import ctranslate2
+import numpy as np
+from faster_whisper.feature_extractor import FeatureExtractor
+from faster_whisper.tokenizer import Tokenizer
+
+from prompts import LANGUAGES, Language, load
+from server.llm.local_voice.conversion import read_tokenizer
+from server.llm.local_voice.downloads import find_whisper, loading
+from server.llm.local_voice.transcript import tidy
+
+RATE = 16_000
+# Whisper's own window is 30 s. A shorter one is faster in proportion, but too short a one loops.
+MIN_WINDOW_SECONDS = 10
+FULL_WINDOW_SECONDS = 30
+MAX_THREADS = 4
+_PADDING_SECONDS = 3
+_TOKENS_PER_SECOND = 10
+_MAX_NEW_TOKENS = 224
+_NO_SPEECH_CHANCE = 0.5
+
+
+class Recogniser:
+    def __init__(self, whisper: str, models_dir: Path) -> None:
+        threads = min(MAX_THREADS, max(1, (os.cpu_count() or 1) // 2))
+        with loading(f"the Whisper model {whisper} (FIRSTSTEP_WHISPER_MODEL)"):
+            folder = find_whisper(whisper, models_dir)
+            self._vocabulary = read_tokenizer(folder)
+            self._model = ctranslate2.models.Whisper(
+                str(folder), compute_type="int8", intra_threads=threads
+            )
+            self._features = FeatureExtractor(self._model.n_mels)
+            self.languages = LANGUAGES if self._model.is_multilingual else ("en",)
+            self.transcribe(bytes(RATE), "en")
+            tidy("", "zh")
+
+    def transcribe(self, pcm: bytes, language: Language) -> str:
+        """Return the words in up to 30 s of 16 kHz audio, or nothing if there are none."""
+        samples = np.frombuffer(pcm, "<i2").astype(np.float32) / 32768
+        seconds = math.ceil(len(samples) / RATE)
+        window = min(FULL_WINDOW_SECONDS, max(MIN_WINDOW_SECONDS, seconds + _PADDING_SECONDS))
+        features = self._features(np.pad(samples, (0, window * RATE - len(samples))), padding=0)
+        tokenizer = Tokenizer(self._vocabulary, self._model.is_multilingual, "transcribe", language)
+        hint = tokenizer.encode(" " + load("hearing", language)["hint"])
+        prompt = [tokenizer.sot_prev, *hint, *tokenizer.sot_sequence, tokenizer.no_timestamps]
+        (result,) = self._model.generate(
+            ctranslate2.StorageView.from_array(np.ascontiguousarray(features[None])),
+            [prompt],
+            beam_size=1,
+            # CTranslate2 writes at most half of this. The bound cuts a loop short.
+            max_length=2 * min(_MAX_NEW_TOKENS, max(len(prompt), seconds * _TOKENS_PER_SECOND)),
+            return_no_speech_prob=True,
+        )
+        if result.no_speech_prob > _NO_SPEECH_CHANCE:
+            return ""
+        return tidy(tokenizer.decode(result.sequences_ids[0]), language)

@@ -1,0 +1,40 @@
+"""Telling what a person said from what Whisper made up."""
+
+from collections.abc import Callable
+from functools import cache
+
+import regex
+
+from prompts import Language, load
+
+MAX_TRANSCRIPT_CHARS = 1000
+_SOUND_EFFECT = regex.compile(r"\[[^\]]*\]|\([^)]*\)|（[^）]*）|【[^】]*】|\*[^*]*\*|[♪♫\ufffd]")
+_LOOP = regex.compile(r"(\D{1,80}?)\1{3,}")
+_SENTENCE = regex.compile(r"(?<=[.!?])(?=\s)|(?<=[。！？])")
+_PUNCTUATION_AT_ENDS = regex.compile(r"^\W+|\W+$")
+
+
+def tidy(heard: str, language: Language) -> str:
+    """Return the person's words, or nothing."""
+    words = load("hearing", language)
+    text = " ".join(_SOUND_EFFECT.sub("", heard[:MAX_TRANSCRIPT_CHARS]).split())
+    if language == "zh":
+        text = _simplifier()(text)
+    text = _LOOP.sub(r"\1\1", f"{text} ").rstrip()
+    phantom = regex.compile("|".join(words["phantoms"]), regex.IGNORECASE)
+    text = "".join(
+        sentence
+        for sentence in _SENTENCE.split(text)
+        if not phantom.fullmatch(_PUNCTUATION_AT_ENDS.sub("", sentence))
+    ).strip()
+    for pattern, meant in words["homophones"].items():
+        text = regex.sub(pattern, meant, text, flags=regex.IGNORECASE)
+    return text if any(map(str.isalnum, text)) else ""
+
+
+@cache
+def _simplifier() -> Callable[[str], str]:
+    from opencc import OpenCC
+
+    convert: Callable[[str], str] = OpenCC("t2s").convert
+    return convert
