@@ -1,0 +1,1 @@
+"""From a vague wish to a task: suggestions, then a draft."""

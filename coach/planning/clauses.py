@@ -1,0 +1,113 @@
+"""What is left of a message once its times are taken: a task, details, or nothing."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import regex
+
+from coach.planning.grammar import KEPT, TAKEN, Scanner, fullmatch, match, patterns, search
+from coach.planning.numbers import value_of
+
+_PUNCTUATION = " ,.;:!?。、~…-–—·"
+_WORDS = regex.compile(rf"[\p{{L}}\p{{N}}{KEPT}]")
+_GAP = regex.compile(rf" ?(?:[(（] ?{TAKEN}[{TAKEN} ]*[)）]|{TAKEN}[{TAKEN} ]*) ?")
+_HAN = regex.compile(r"\p{Han}")
+_COMMA = regex.compile(", ?")
+_LONGEST_TAIL = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    # The user's words, without times and without "I need to".
+    text: str
+    # It was introduced as the title.
+    is_named: bool
+    is_detail: bool
+    is_aside: bool
+    is_question: bool
+    had_time: bool
+    had_lead_in: bool
+
+
+def read_clauses(scanner: Scanner) -> tuple[list[Clause], list[float]]:
+    """The clauses that say something, and the numbers that stand alone."""
+    clauses, numbers = [], []
+    for start, end in pairwise(_breaks(scanner.folded)):
+        text, folded = scanner.text[start:end], scanner.folded[start:end]
+        meant = _without_chatter(folded)
+        if not _WORDS.search(meant):
+            continue
+        if number := fullmatch("number", meant.strip(f"{_PUNCTUATION}{TAKEN}\n")):
+            numbers.append(value_of(number[0]))
+        elif (clause := _clause(text, folded)).text:
+            clauses.append(clause)
+    return clauses, numbers
+
+
+def _breaks(folded: str) -> list[int]:
+    ends = {
+        found.end()
+        for pattern in patterns("clause_break", folded)
+        for found in pattern.finditer(folded)
+    }
+    ends |= {c.end() for c in _COMMA.finditer(folded) if match("detail", folded, c.end())}
+    return sorted({0, len(folded), *ends})
+
+
+def _without_chatter(folded: str) -> str:
+    for pattern in patterns("chatter", folded):
+        folded = pattern.sub(" ", folded)
+    return folded
+
+
+def _clause(text: str, folded: str) -> Clause:
+    opening = start = _skip_blanks(folded, 0)
+    if label := match("title_label", folded[opening:]):
+        start = _skip_blanks(folded, opening + label.end())
+    while lead_in := match("lead_in", folded, start):
+        start = _skip_blanks(folded, lead_in.end())
+    end = _end_of_words(folded, start)
+    marked = "".join(
+        TAKEN if seen == TAKEN else typed
+        for typed, seen in zip(text[start:end], folded[start:end], strict=True)
+    )
+    return Clause(
+        text=_GAP.sub(_close_gap, marked).strip(),
+        is_named=bool(label),
+        is_detail=any(match("detail", folded, at) for at in (opening, start)),
+        is_aside=bool(match("aside", folded, opening)),
+        is_question=folded.rstrip().endswith("?") and start == opening,
+        had_time=TAKEN in folded,
+        had_lead_in=start > opening,
+    )
+
+
+def _skip_blanks(folded: str, start: int) -> int:
+    return len(folded) - len(folded[start:].lstrip(f"{_PUNCTUATION}{TAKEN}\n"))
+
+
+def _end_of_words(folded: str, start: int) -> int:
+    endings = patterns("tail", folded)
+    end = len(folded)
+    while True:
+        end = max(start, len(folded[:end].rstrip(f"{_PUNCTUATION}{TAKEN}\n")))
+        reach = range(max(start + 1, end - _LONGEST_TAIL), end)
+        tails = (at for at in reach for p in endings if p.fullmatch(folded, at, end))
+        if (tail := next(tails, None)) is None:
+            return end
+        end = tail
+
+
+def _close_gap(gap: regex.Match[str]) -> str:
+    """Chinese closes up where a time was taken out; English keeps a space."""
+    around = gap.string[max(gap.start() - 1, 0) : gap.start()] + gap.string[gap.end() :][:1]
+    return "" if len(_HAN.findall(around)) == 2 or around.endswith((",", "，")) else " "
+
+
+def labelled(scanner: Scanner, label: str) -> str | None:
+    """Cut off the text from a label such as "description:" on, and return what follows it."""
+    if not (found := search(label, scanner.folded)):
+        return None
+    value = scanner.text[found.end() :].strip()
+    scanner.text, scanner.folded = scanner.text[: found.start()], scanner.folded[: found.start()]
+    return value or None

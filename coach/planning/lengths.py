@@ -1,0 +1,41 @@
+"""Reading how long a task lasts."""
+
+import math
+
+from coach.planning.grammar import Match, groups
+from coach.planning.numbers import value_of
+
+_UNIT_MINUTES = {
+    "seconds": 1 / 60,
+    "minutes": 1,
+    "fives": 5,
+    "quarters": 15,
+    "pomodoros": 25,
+    "hours": 60,
+    "days": 24 * 60,
+}
+
+
+def minutes_in(found: Match) -> float:
+    """A unit may be captured twice: "an hour and a half" is one hour, and half of one."""
+    captured = found.capturesdict()
+    return sum(
+        value_of(amount) * minutes
+        for unit, minutes in _UNIT_MINUTES.items()
+        for amount in captured.get(unit, ())
+    )
+
+
+def signed_minutes_in(found: Match) -> float:
+    return -minutes_in(found) if "less" in groups(found) else minutes_in(found)
+
+
+def ends_of_range(found: Match) -> list[float]:
+    said = groups(found)
+    scale = (60 if "in_hours" in said else 1) * (10 if "tens" in said else 1)
+    return [value_of(said[end]) * scale for end in ("low", "high")]
+
+
+def whole_minutes(minutes: float) -> int:
+    """Halves round up, and any length at all is at least a minute."""
+    return max(math.floor(minutes + 0.5), minutes > 0)

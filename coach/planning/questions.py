@@ -1,0 +1,46 @@
+"""The one question that a draft asks."""
+
+from datetime import datetime
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from coach.planning.draft import Doubt, Draft, Status
+from memory.fields import MAX_MINUTES
+from prompts import Language, load
+
+_USUAL_MINUTES = (5, 15, 25)
+_MOST_CHOICES = 4
+
+
+class Question(NamedTuple):
+    text: str
+    # Each can be sent back as the next message.
+    choices: tuple[str, ...] = ()
+
+
+def question_for(draft: Draft) -> Question | None:
+    """The length comes before the start, so that a bare number has only one meaning."""
+    if draft.status is not Status.FILLING or draft.in_crisis:
+        return None
+    words = load("planning", draft.language)["questions"]
+    if not draft.slots.title:
+        return Question(words["title"])
+    if not draft.slots.minutes:
+        usable = [m for m in draft.length_options if 1 <= m <= MAX_MINUTES][:_MOST_CHOICES]
+        key = "which_length" if usable else "out_of_range" if draft.length_options else "minutes"
+        choices = (words["minutes_choice"].format(minutes=m) for m in usable or _USUAL_MINUTES)
+        return Question(words[key], tuple(choices))
+    if not draft.start_options:
+        return Question(words[draft.doubt], (words["now"],))
+    zone = ZoneInfo(draft.timezone)
+    first, second = (_clock(at.astimezone(zone), draft.language) for at in draft.start_options)
+    text = words[draft.doubt].format(first=first, second=second)
+    return Question(
+        text, tuple(words["picks"]) if draft.doubt is Doubt.REPEATED else (first, second)
+    )
+
+
+def _clock(local: datetime, language: Language) -> str:
+    forms = load("planning", language)["clock"]
+    form: str = next(form for until, form in forms if local.hour < until)
+    return form.format(hour=local.hour % 12 or 12, minute=local.minute)
