@@ -29,6 +29,7 @@ _AFTER_THE_BODY = (
     RELATIONSHIP_TYPE.ENDNOTES,
     RELATIONSHIP_TYPE.FOOTER,
 )
+_LIBXML_OUT_OF_MEMORY = 2
 # What zipfile, zlib, lxml (a SyntaxError) and python-docx raise for a broken file.
 _BROKEN = (
     BadZipFile,
@@ -50,8 +51,9 @@ def read_docx(data: bytes) -> Iterator[str]:
         yield from _margins(document, _BEFORE_THE_BODY)
         yield from (f"{line}\n" for line in _lines(document.element.body))
         yield from _margins(document, _AFTER_THE_BODY)
-    except _BROKEN:
-        raise UnreadableError("file_damaged") from None
+    except _BROKEN as error:
+        exhausted = getattr(error, "code", None) == _LIBXML_OUT_OF_MEMORY
+        raise UnreadableError("file_too_complex" if exhausted else "file_damaged") from None
 
 
 def _check_archive(data: bytes) -> None:
