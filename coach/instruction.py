@@ -36,6 +36,9 @@ class Instruction:
         recalls = self.rung.tone is Tone.CURIOUS_MEMORY and self.when in ("ahead", "now")
         return recalls and self.memory is not None and self.memory.total_completions > 0
 
+    def says_the_same(self, other: "Instruction") -> bool:
+        return (self.rung, self.when, self.has_memory) == (other.rung, other.when, other.has_memory)
+
     def text(self, language: Language, facts: Iterable[str] = ()) -> str:
         header = (
             f"[TONE_INSTRUCTION] resist_count={self.rung.count} tone={self.rung.tone} "

@@ -34,6 +34,7 @@ class User:
     id: str
     token: str | None = field(default=None, repr=False)
     expires_at: float | None = None
+    is_anonymous: bool = False
 
 
 class Store(Protocol):

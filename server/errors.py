@@ -2,6 +2,10 @@
 
 from pydantic import ValidationError
 
+from coach.files.library import UnknownFileError
+from coach.model import ModelError
+from memory.store import StoreError
+
 _PROBLEMS_SHOWN = 3
 
 
@@ -16,6 +20,18 @@ class RefusalError(Exception):
 
 def not_found(what: str) -> RefusalError:
     return RefusalError(f"{what}_not_found", f"There is no {what} with that id.", 404)
+
+
+def refusal_for(error: RefusalError | StoreError | ModelError | UnknownFileError) -> RefusalError:
+    match error:
+        case StoreError():
+            return RefusalError("store_unavailable", str(error), 503)
+        case ModelError():
+            return RefusalError(error.code, str(error), 502)
+        case UnknownFileError():
+            return RefusalError("file_not_found", str(error), 404)
+        case _:
+            return error
 
 
 def explain(error: ValidationError, skip: int = 0) -> str:

@@ -53,7 +53,7 @@ class Dialogue:
         if safety:
             self.put_safety_first(turn, safety, SignalSource.LABELLER)
             return
-        if self.current and self.current.is_voiced:
+        if self.current and (self.current.is_voiced or self.current.is_overheard):
             self.interrupt()
         self.waiting.append(turn)
 

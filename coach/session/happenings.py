@@ -9,11 +9,12 @@ from memory.successes import SuccessRecord
 @dataclass(frozen=True, slots=True)
 class Opened:
     greet: bool
+    files: tuple[File, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Resumed:
-    pass
+    files: tuple[File, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

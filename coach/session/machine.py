@@ -78,13 +78,15 @@ class Session:
 
     def _on_happening(self, event: happenings.Happening) -> None:
         match event:
-            case happenings.Opened(greet):
+            case happenings.Opened(greet, files):
                 self._context.update_task()
                 self._announce()
+                self._keep_files(files)
                 self._open(greet)
-            case happenings.Resumed():
+            case happenings.Resumed(files):
                 self._context.emit(Save())
                 self._announce()
+                self._keep_files(files)
             case happenings.MemoryLoaded(record):
                 self._keep_memory(record)
             case happenings.FilesCited(files):

@@ -64,12 +64,9 @@ class Helm:
         if coming is None and self._last_tone_sent is not Tone.FRIENDLY:
             # A live model keeps old instructions, so the last stern one has to be taken back.
             coming = Instruction(ladder, "now", None)
-        if coming and (coming.rung, coming.has_memory) != self._standing_key():
+        if coming and not (self.standing and self.standing.says_the_same(coming)):
             self.standing = coming
             context.emit(Steer(self._send(coming, None)))
-
-    def _standing_key(self) -> tuple[object, bool] | None:
-        return self.standing and (self.standing.rung, self.standing.has_memory)
 
     def _coming(self) -> Instruction | None:
         context = self._context

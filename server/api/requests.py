@@ -59,3 +59,8 @@ def path_id(request: web.Request, what: str) -> str:
 def reply(value: BaseModel | Mapping[str, Any], status: int = 200) -> web.Response:
     body = pydantic_core.to_json(value)
     return web.Response(body=body, status=status, content_type="application/json", charset="utf-8")
+
+
+def bearer_token(request: web.Request) -> str | None:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" and token.isascii() else None

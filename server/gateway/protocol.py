@@ -57,6 +57,10 @@ class Pong(notices.Notice):
     type: Literal["pong"] = "pong"
 
 
+class _Identified(commands.Command):
+    id: commands.ClientId
+
+
 ClientMessage = (
     Start
     | Resume
@@ -97,6 +101,14 @@ def parse(frame: str | bytes) -> ClientMessage:
         return CLIENT_MESSAGES.validate_json(frame)
     except ValidationError as error:
         raise _refusal(error) from None
+
+
+def client_id_in(frame: str) -> str | None:
+    """The `id` of a message that was refused, so that its sender can tell which one."""
+    try:
+        return _Identified.model_validate_json(frame).id
+    except ValidationError:
+        return None
 
 
 def _refusal(error: ValidationError) -> RefusalError:

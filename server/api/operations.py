@@ -1,0 +1,43 @@
+"""What a host and its monitoring ask."""
+
+import asyncio
+import hmac
+
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+
+from server import metrics
+from server.api.requests import bearer_token, reply
+from server.errors import RefusalError
+from server.gateway.gateway import Gateway
+from server.gateway.services import Services
+
+routes = web.RouteTableDef()
+
+SERVICES = web.AppKey("services", Services)
+GATEWAY = web.AppKey("gateway", Gateway)
+
+
+@routes.get("/healthz")
+async def liveness(_request: web.Request) -> web.Response:
+    return reply({"status": "ok"})
+
+
+@routes.get("/readyz")
+async def readiness(request: web.Request) -> web.Response:
+    """A store that is down leaves it ready: all instances share one, and coaching goes on."""
+    if request.app[GATEWAY].is_draining:
+        raise RefusalError("draining", "This instance is shutting down.", 503)
+    return reply({"status": "ready"})
+
+
+@routes.get("/metrics")
+async def prometheus(request: web.Request) -> web.Response:
+    settings = request.app[SERVICES].settings
+    secret = settings.metrics_token
+    if secret or settings.auth != "none":
+        offered = bearer_token(request) or ""
+        if not secret or not hmac.compare_digest(offered, secret.get_secret_value()):
+            raise RefusalError("unauthorized", "Metrics need FIRSTSTEP_METRICS_TOKEN.", 401)
+    body = await asyncio.to_thread(metrics.exposition)
+    return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})

@@ -1,0 +1,55 @@
+"""The web page, and what it needs to know before anyone signs in."""
+
+from pathlib import Path
+
+import jwt
+from aiohttp import web
+
+from prompts import LANGUAGES, load
+from server import __version__
+from server.api.operations import SERVICES
+from server.api.requests import reply
+from server.errors import not_found
+
+routes = web.RouteTableDef()
+
+_FOLDER = Path(__file__).parent.parent / "web"
+
+routes.static("/static", _FOLDER)
+
+
+@routes.get("/")
+async def index(_request: web.Request) -> web.FileResponse:
+    return web.FileResponse(_FOLDER / "index.html")
+
+
+@routes.get("/v1/labels/{language}")
+async def labels(request: web.Request) -> web.Response:
+    for language in LANGUAGES:
+        if language == request.match_info["language"]:
+            return reply(load("page", language))
+    raise not_found("language")
+
+
+@routes.get("/v1/config")
+async def config(request: web.Request) -> web.Response:
+    services = request.app[SERVICES]
+    settings, voice = services.settings, services.voice_coach
+    key = settings.supabase_key.get_secret_value() if settings.supabase_key else ""
+    return reply(
+        {
+            "version": __version__,
+            "auth": settings.auth,
+            "supabase": {"url": settings.supabase_url, "key": key} if is_public_key(key) else None,
+            "text": services.text_coach.setup.coach,
+            "voice": voice and ("gemini" if voice.setup.is_live else "local"),
+        }
+    )
+
+
+def is_public_key(key: str) -> bool:
+    """A secret key bypasses row-level security, so it must never reach a browser."""
+    try:
+        return jwt.decode(key, options={"verify_signature": False}).get("role") == "anon"
+    except jwt.PyJWTError:
+        return key.startswith("sb_publishable_")

@@ -1,0 +1,147 @@
+"""The one place where parts are chosen and wired. A heavy SDK is imported only if it is set up."""
+
+import asyncio
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from aiohttp import web
+
+from coach import labeller
+from coach.instruction import Steering
+from coach.model import Link, Listener, Replier, TextModel
+from coach.session import Setup
+from memory.fields import known_zones
+from memory.sqlite import SqliteDatabase
+from memory.store import Database
+from prompts import Language
+from server.api import guards
+from server.api.operations import GATEWAY, SERVICES
+from server.api.requests import HELPLINES, TEXT_MODEL
+from server.api.routes import ROUTES
+from server.auth import Authenticator, SigningKeys
+from server.config import Settings
+from server.gateway.gateway import Gateway
+from server.gateway.services import Coach, Services
+from server.llm import local_voice
+from server.llm.builtin import builtin_reply
+from server.llm.openai import OpenAiText
+from server.llm.text_link import TextLink, replier_for
+
+if TYPE_CHECKING:
+    from google import genai
+
+DATABASE_FILE = "firststep.db"
+
+
+@asynccontextmanager
+async def open_app(
+    settings: Settings, *, with_voice: bool = True
+) -> AsyncIterator[web.Application]:
+    """Building blocks the event loop, so it is done before anything is served."""
+    async with open_services(settings, with_voice=with_voice) as services:
+        labeller.warm_up()
+        known_zones()
+        origins, gateway = guards.Origins(settings), Gateway(services)
+        app = web.Application(
+            middlewares=[guards.errors_as_json, origins.check, guards.identify_caller(services)]
+        )
+        app.on_response_prepare.append(origins.add_headers)
+        app[SERVICES], app[GATEWAY] = services, gateway
+        app[TEXT_MODEL], app[HELPLINES] = services.text_model, services.text_coach.setup.helplines
+        app.router.add_get("/v1/session", gateway.handle)
+        app.add_routes(ROUTES)
+        yield app
+
+
+@asynccontextmanager
+async def open_services(settings: Settings, *, with_voice: bool = True) -> AsyncIterator[Services]:
+    async with AsyncExitStack() as stack:
+        setup = Setup(settings.load_helplines(), steering=settings.steering)
+        tls = settings.tls_context() if settings.gemini_api_key or settings.supabase_url else None
+        database = _database(settings, tls)
+        stack.push_async_callback(database.close)
+        gemini = _gemini_client(settings, tls, stack)
+
+        name, text_model = _text_model(settings, gemini)
+        replier: Replier = builtin_reply
+        if text_model:
+            stack.push_async_callback(text_model.close)
+            setup, replier = replace(setup, coach=name), replier_for(text_model)
+
+        voice = None
+        if gemini:
+            voice = _live_coach(settings, gemini, setup)
+        elif with_voice and local_voice.is_installed():
+            voice = await _local_voice_coach(settings, replier, setup, stack)
+
+        jwks_url = f"{settings.supabase_url}/auth/v1/.well-known/jwks.json"
+        keys = SigningKeys(jwks_url, tls) if settings.supabase_url and tls else None
+        yield Services(
+            settings=settings,
+            auth=Authenticator(settings, keys),
+            database=database,
+            text_model=text_model,
+            text_coach=Coach(setup, lambda listener, language: TextLink(listener, replier)),
+            voice_coach=voice,
+        )
+
+
+def _database(settings: Settings, tls: ssl.SSLContext | None) -> Database:
+    if not (settings.supabase_url and settings.supabase_key):
+        return SqliteDatabase(settings.data_dir / DATABASE_FILE)
+    from memory.supabase import SupabaseDatabase
+
+    key = settings.supabase_key.get_secret_value()
+    return SupabaseDatabase(settings.supabase_url, key, ssl_context=tls)
+
+
+def _gemini_client(
+    settings: Settings, tls: ssl.SSLContext | None, stack: AsyncExitStack
+) -> "genai.Client | None":
+    if not (settings.gemini_api_key and tls):
+        return None
+    from server.llm.gemini.client import make_client
+
+    client = make_client(settings.gemini_api_key.get_secret_value(), settings.gemini_base_url, tls)
+    stack.callback(client.close)
+    stack.push_async_callback(client.aio.aclose)
+    return client
+
+
+def _text_model(settings: Settings, gemini: "genai.Client | None") -> tuple[str, TextModel | None]:
+    if settings.openai_base_url:
+        key = settings.openai_api_key.get_secret_value() if settings.openai_api_key else None
+        return "openai", OpenAiText(settings.openai_base_url, key, settings.text_model)
+    if gemini:
+        from server.llm.gemini.text import GeminiText
+
+        return "gemini", GeminiText(gemini, settings.text_model)
+    return "", None
+
+
+def _live_coach(settings: Settings, client: "genai.Client", setup: Setup) -> Coach:
+    from server.llm.gemini.generations import generation_of
+    from server.llm.gemini.live import GeminiLive, LiveOptions
+
+    can_block = generation_of(settings.live_model).has_blocking_tools
+    uses_tool = can_block and settings.steering is Steering.AUTO
+    options = LiveOptions(settings.live_model, uses_tool, is_gated=settings.silence_gate == "on")
+
+    def make_link(listener: Listener, language: Language) -> Link:
+        return GeminiLive(client, options, listener, language)
+
+    return Coach(replace(setup, coach="gemini", is_live=True, uses_tool=uses_tool), make_link)
+
+
+async def _local_voice_coach(
+    settings: Settings, replier: Replier, setup: Setup, stack: AsyncExitStack
+) -> Coach:
+    engines = local_voice.LocalVoice(
+        settings.models_dir, settings.whisper_model, settings.voices, settings.max_local_voice_users
+    )
+    stack.callback(engines.close)
+    await asyncio.to_thread(engines.load)
+    return Coach(setup, lambda listener, language: engines.link(listener, replier, language))

@@ -1,0 +1,112 @@
+"""Plays one step of a scenario, typed or aloud, and records what came of it."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from coach import notices
+from coach.commands import SendText
+from server.client.scenario import Step
+from server.client.session import ClientSession
+
+TURN_DEADLINE_SECONDS = 60
+_FRAME_BYTES, _FRAME_SECONDS = 640, 0.02
+
+Voice = Callable[[str], bytes]
+
+
+@dataclass(slots=True)
+class Outcome:
+    done: notices.ReplyDone | None = None
+    failure: str | None = None
+    heard: str | None = None
+    safety: notices.Safety | None = None
+    ended: notices.Ended | None = None
+    log: list[notices.LogLine] = field(default_factory=list)
+    said_at: float = 0
+    first_text_at: float | None = None
+    first_audio_at: float | None = None
+
+    @property
+    def wait(self) -> float | None:
+        """From the end of the tester's words to the first audio, or else the first text."""
+        first = self.first_audio_at or self.first_text_at
+        return None if first is None else max(0, first - self.said_at)
+
+    def mismatches(self, step: Step) -> list[str]:
+        if not (done := self.done):
+            return [self.failure or "the session ended with no reply"]
+        observed = {
+            "signal": done.signal,
+            "tone": done.tone,
+            "count": done.resist_count,
+            "safety": self.safety and self.safety.kind,
+            "ended": self.ended and self.ended.reason,
+        }
+        found = [
+            f"{name} was {value}, expected {expected}"
+            for name, value in observed.items()
+            if (expected := getattr(step, name)) is not None and value != expected
+        ]
+        if self.safety and not step.safety:
+            found.append(f"safety was {self.safety.kind}, expected none")
+        return found + [f"the log lacks {part!r}" for part in step.log if not self._logged(part)]
+
+    def _logged(self, part: str) -> bool:
+        return any(part == entry.event or part in entry.line for entry in self.log)
+
+
+async def play_step(session: ClientSession, step: Step, voice: Voice | None) -> Outcome:
+    outcome, talking = Outcome(), None
+    if voice:
+        speech = await asyncio.to_thread(voice, step.say)
+        outcome.said_at = time.monotonic() + len(speech) / _FRAME_BYTES * _FRAME_SECONDS
+        talking = asyncio.create_task(_talk(session, speech))
+    else:
+        outcome.said_at = time.monotonic()
+        await session.send(SendText(text=step.say))
+    try:
+        async with asyncio.timeout(TURN_DEADLINE_SECONDS):
+            async for message in session:
+                _record(outcome, message)
+                if outcome.failure or (outcome.done and (outcome.ended or not step.ended)):
+                    break
+    except TimeoutError:
+        outcome.failure = f"no reply within {TURN_DEADLINE_SECONDS} s"
+    finally:
+        if talking:
+            talking.cancel()
+    return outcome
+
+
+def _record(outcome: Outcome, message: object) -> None:
+    match message:
+        case bytes():
+            outcome.first_audio_at = outcome.first_audio_at or time.monotonic()
+        case notices.ReplyDelta():
+            outcome.first_text_at = outcome.first_text_at or time.monotonic()
+        case notices.ReplyDone(cue=None):
+            outcome.done = message
+        case notices.ReplyDone():
+            outcome.first_text_at = outcome.first_audio_at = None
+        case notices.Transcript():
+            outcome.heard = message.text
+        case notices.LogLine():
+            outcome.log.append(message)
+        case notices.Safety():
+            outcome.safety = message
+        case notices.Ended():
+            outcome.ended = message
+        case notices.Error():
+            outcome.failure = f"{message.code}: {message.message}"
+
+
+async def _talk(session: ClientSession, speech: bytes) -> None:
+    """Like a microphone: the words in real time, then silence until cancelled."""
+    started, offset = time.monotonic(), 0
+    while True:
+        frame = speech[offset : offset + _FRAME_BYTES].ljust(_FRAME_BYTES, b"\0")
+        offset += _FRAME_BYTES
+        await asyncio.sleep(started + offset / _FRAME_BYTES * _FRAME_SECONDS - time.monotonic())
+        await session.send_audio(frame)

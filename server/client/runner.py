@@ -1,0 +1,118 @@
+"""Plays scenarios against a server, and prints what happened beside what was expected."""
+
+from collections import Counter
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from statistics import median
+
+import aiohttp
+
+from coach.options import Options
+from coach.signals import SignalSource
+from prompts import Language
+from server.client.chat import printable
+from server.client.player import Outcome, Voice, play_step
+from server.client.scenario import Scenario, Step
+from server.client.session import start_session
+from server.client.transport import SessionError, base_url
+
+_HTTP_DEADLINE = aiohttp.ClientTimeout(total=15)
+
+
+class Runner:
+    def __init__(
+        self, url: str, token: str | None, voices: Mapping[Language, Voice] | None
+    ) -> None:
+        """With `voices` the sessions are spoken. In a language with none, lines are typed."""
+        self._url = base_url(url)
+        self._token = token
+        self._voices = voices
+        self._outcomes: list[Outcome] = []
+
+    async def play_all(self, scenarios: list[Scenario]) -> bool:
+        results = [await self._play(scenario) for scenario in scenarios]
+        self._sum_up()
+        print(f"{results.count(True)} passed, {results.count(False)} failed")
+        return all(results)
+
+    async def _play(self, scenario: Scenario) -> bool:
+        options = Options(
+            mode="text" if self._voices is None else "voice",
+            language=scenario.language,
+            country=scenario.country,
+            intensity=scenario.intensity,
+            greet=False,
+        )
+        voice = (self._voices or {}).get(scenario.language)
+        async with (
+            self._tasks_for(scenario) as task_ids,
+            start_session(
+                self._url, scenario.task, options, token=self._token, tone_log=True
+            ) as session,
+        ):
+            task_ids.append(session.ready.task_id)
+            print(
+                f"━━ {scenario.name} ({scenario.language}, {session.ready.coach}): {scenario.task}"
+            )
+            if self._voices is not None and not voice:
+                print(f"   There is no {scenario.language} voice, so these lines are typed.")
+            passed = True
+            for step in scenario.turns:
+                self._outcomes.append(outcome := await play_step(session, step, voice))
+                passed &= _report(step, outcome)
+        print(f"{'PASS' if passed else 'FAIL'} {scenario.name} ({scenario.language})\n")
+        return passed
+
+    @asynccontextmanager
+    async def _tasks_for(self, scenario: Scenario) -> AsyncIterator[list[str]]:
+        """Everything a scenario stores is deleted, so it cannot become a real user's memory."""
+        headers = {"Authorization": f"Bearer {self._token}"} if self._token else {}
+        task_ids: list[str] = []
+        async with aiohttp.ClientSession(headers=headers, timeout=_HTTP_DEADLINE) as http:
+            try:
+                for row in scenario.completed:
+                    task_ids.append(await self._store(http, row | {"status": "completed"}))
+                yield task_ids
+            finally:
+                for task_id in task_ids:
+                    with suppress(aiohttp.ClientError, TimeoutError):
+                        (await http.delete(f"{self._url}/v1/tasks/{task_id}")).release()
+
+    async def _store(self, http: aiohttp.ClientSession, row: dict[str, str]) -> str:
+        try:
+            async with http.post(f"{self._url}/v1/tasks", json=row) as response:
+                body = await response.json()
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise SessionError("unreachable", f"Cannot reach {self._url}: {error}") from None
+        if "error" in body:
+            raise SessionError(body["error"]["code"], body["error"]["message"])
+        return str(body["id"])
+
+    def _sum_up(self) -> None:
+        sources = Counter(outcome.done.source for outcome in self._outcomes if outcome.done)
+        shown = (SignalSource.TOOL, SignalSource.MARKER, SignalSource.LABELLER)
+        counts = ", ".join(f"{source} {sources[source]}" for source in shown)
+        print(f"Signals came from: {counts}, none {sources[None]}")
+        if waits := [outcome.wait * 1000 for outcome in self._outcomes if outcome.wait is not None]:
+            print(
+                f"Time to first reply: median {median(waits):.0f} ms, longest {max(waits):.0f} ms"
+            )
+
+
+def _report(step: Step, outcome: Outcome) -> bool:
+    lines = [f"you>   {step.say}"]
+    if outcome.heard is not None:
+        lines.append(f"heard> {outcome.heard}")
+    lines += [f"       {entry.line}" for entry in outcome.log]
+    mismatches = outcome.mismatches(step)
+    if done := outcome.done:
+        wanted = step.model_dump(mode="json", exclude={"say"}, exclude_defaults=True)
+        expected = " ".join(f"{name}={value}" for name, value in wanted.items())
+        lines.append(f"coach> {done.text}")
+        lines.append(
+            f"     {'✗' if mismatches else '✓'} signal={done.signal} tone={done.tone} "
+            f"count={done.resist_count}  |  expected {expected or 'nothing'}"
+        )
+    lines += [f"     ✗ {mismatch}" for mismatch in mismatches]
+    print(printable("\n".join(lines)), flush=True)
+    return not mismatches

@@ -1,0 +1,86 @@
+"""Scenario files: what a tester says, and what should follow."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from coach.notices import EndReason
+from coach.signals import SafetyKind, Signal
+from coach.tone import Intensity, Tone
+from memory.fields import Text, Title
+from prompts import LANGUAGES, Language
+from server.errors import explain
+
+_SHIPPED = files(__package__) / "scenarios"
+_MAX_FILE_BYTES = 1 << 20
+
+
+class ScenarioError(Exception):
+    pass
+
+
+class _Strict(BaseModel):
+    # A misspelt expectation would otherwise pass unchecked.
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Step(_Strict):
+    say: Text
+    signal: Signal | None = None
+    tone: Tone | None = None
+    count: int | None = None
+    safety: SafetyKind | None = None
+    ended: EndReason | None = None
+    # Each must be an event's name, or part of a line, in this turn's tone log.
+    log: Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] = []
+
+
+class Scenario(_Strict):
+    name: str
+    task: Title
+    language: Language = "en"
+    country: str | None = Field(None, pattern="^[A-Za-z]{2}$")
+    intensity: Intensity = Intensity.FULL
+    # Rows for POST /v1/tasks, stored as completed before the session and deleted after it.
+    completed: list[dict[str, str]] = []
+    turns: list[Step] = Field(min_length=1)
+
+
+def shipped_names() -> list[str]:
+    return sorted({file.name.split(".")[0] for file in _SHIPPED.iterdir()})
+
+
+def find_scenarios(names: list[str], language: Language | None) -> list[Scenario]:
+    """A shipped one is played in `language`, or in both. A file is played as it is written."""
+    found = []
+    for name in names or shipped_names():
+        if name in shipped_names():
+            for code in [language] if language else LANGUAGES:
+                found.append(_parse(name, (_SHIPPED / f"{name}.{code}.yaml").read_bytes()))
+            continue
+        try:
+            with Path(name).open("rb") as file:
+                found.append(_parse(name, file.read(_MAX_FILE_BYTES + 1)))
+        except OSError as error:
+            shipped = ", ".join(shipped_names())
+            raise ScenarioError(f"{name}: {error.strerror}. Shipped are: {shipped}.") from None
+    return found
+
+
+def _parse(name: str, content: bytes) -> Scenario:
+    if len(content) > _MAX_FILE_BYTES:
+        raise ScenarioError(f"{name}: a scenario may be 1 MiB at most.")
+    try:
+        # BaseLoader keeps every value a string. Other loaders would read `say: no` as false.
+        fields = yaml.load(content, yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        raise ScenarioError(f"{name}: not UTF-8 YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(fields, dict):
+        raise ScenarioError(f"{name}: a scenario needs `task` and `turns`.")
+    try:
+        return Scenario.model_validate({"name": Path(name).stem} | fields)
+    except ValidationError as error:
+        raise ScenarioError(f"{name}: {explain(error)}") from None

@@ -1,0 +1,1 @@
+"""What each `firststep` command does. Each returns the exit status."""

@@ -1,0 +1,108 @@
+"""`firststep doctor`: tries the store, sign-in and the models, and says what to mend."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing
+from tempfile import TemporaryDirectory
+
+from coach.model import Line, ModelError, TextRequest
+from coach.notices import Caution, Error, ReplyDone
+from coach.options import Options
+from memory.store import StoreError
+from server.api.page import is_public_key
+from server.app import DATABASE_FILE, open_services
+from server.auth import FETCH_ERRORS
+from server.client import SessionError, start_session
+from server.commands.serve import concerns
+from server.config import Settings
+from server.gateway.services import Services
+from server.hosting import private_server
+from server.llm import local_voice
+
+_DEADLINE_SECONDS = 30
+
+
+class CheckError(Exception):
+    pass
+
+
+async def doctor(settings: Settings) -> int:
+    checks: dict[str, Callable[[Services], Awaitable[str]]] = {
+        "store": _check_store,
+        "auth": _check_auth,
+        "text model": _check_text,
+        "voice": _check_voice,
+    }
+    status = 0
+    async with open_services(settings, with_voice=False) as services:
+        for name, check in checks.items():
+            try:
+                async with asyncio.timeout(_DEADLINE_SECONDS):
+                    print(f"ok    {name}: {await check(services)}")
+            except (CheckError, StoreError, ModelError, SessionError, TimeoutError) as error:
+                status = 1
+                print(f"FAIL  {name}: {str(error) or f'No answer within {_DEADLINE_SECONDS} s.'}")
+    for advice in concerns(settings).values():
+        print(f"note  {advice}")
+    return status
+
+
+async def _check_store(services: Services) -> str:
+    await services.database.check()
+    settings = services.settings
+    if settings.supabase_url:
+        return f"Supabase at {settings.supabase_url}, with the migrations applied."
+    return f"SQLite at {settings.data_dir / DATABASE_FILE}."
+
+
+async def _check_auth(services: Services) -> str:
+    settings, keys = services.settings, services.auth.keys
+    if not (keys and settings.supabase_key):
+        return "HS256 tokens signed with FIRSTSTEP_JWT_SECRET." if settings.jwt_secret else "Off."
+    if not is_public_key(settings.supabase_key.get_secret_value()):
+        raise CheckError(
+            "SUPABASE_KEY is not a publishable (anon) key, so the page cannot sign in."
+        )
+    try:
+        count = await keys.fetch()
+    except FETCH_ERRORS as error:
+        if not settings.supabase_jwt_secret:
+            cause = type(error).__name__
+            raise CheckError(
+                f"No signing keys were fetched ({cause}). Check SUPABASE_URL."
+            ) from None
+        count = 0
+    if not count and not settings.supabase_jwt_secret:
+        raise CheckError("The project publishes no signing keys, so set SUPABASE_JWT_SECRET.")
+    secret = ", and SUPABASE_JWT_SECRET" if settings.supabase_jwt_secret else ""
+    return f"Supabase tokens, by {count} published keys{secret}."
+
+
+async def _check_text(services: Services) -> str:
+    if not services.text_model:
+        return "The built-in coach. Set GEMINI_API_KEY or OPENAI_BASE_URL for a language model."
+    request = TextRequest("Answer in one word.", (Line("user", "Say hello."),))
+    async with aclosing(services.text_model.stream(request)) as pieces:
+        if not "".join([piece async for piece in pieces]).strip():
+            raise CheckError("The model's reply was empty. Check FIRSTSTEP_TEXT_MODEL.")
+    return f"{services.text_coach.setup.coach} answered."
+
+
+async def _check_voice(services: Services) -> str:
+    if not services.voice_coach:
+        if local_voice.is_installed():
+            return "Local voice is installed. Its models load when the server starts."
+        return "Off. Set GEMINI_API_KEY, or run `make voice`."
+    with TemporaryDirectory() as folder:
+        async with (
+            private_server(services.settings.for_one_local_user(folder)) as url,
+            start_session(url, "stretch", Options(mode="voice")) as session,
+        ):
+            async for message in session:
+                if isinstance(message, Caution | Error):
+                    raise CheckError(message.message)
+                if isinstance(message, ReplyDone) and message.voiced:
+                    return f"{services.settings.live_model} spoke a greeting."
+                if isinstance(message, ReplyDone):
+                    break
+    raise CheckError("The model's greeting had no audio. Check FIRSTSTEP_LIVE_MODEL.")

@@ -1,0 +1,105 @@
+"""`firststep serve`: one process, or several under gunicorn."""
+
+import asyncio
+import gc
+import os
+import signal
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from tempfile import TemporaryDirectory
+
+import structlog
+
+from server import logs
+from server.config import Settings, SettingsError, is_loopback
+
+log = structlog.get_logger()
+
+
+def serve(settings: Settings, host: str | None, port: int | None) -> int:
+    logs.configure(settings.log_format)
+    host = host or ("127.0.0.1" if settings.auth == "none" else "0.0.0.0")
+    if settings.auth == "none" and not is_loopback(host):
+        raise SettingsError(
+            f"--host {host}: with no sign-in, anyone who could reach it would be you. "
+            "Turn on auth with FIRSTSTEP_JWT_SECRET, or with SUPABASE_URL and SUPABASE_KEY."
+        )
+    for event, advice in concerns(settings).items():
+        log.warning(event, advice=advice)
+    _allow_many_sockets()
+    if settings.web_concurrency == 1 or sys.platform == "win32":
+        from server.hosting import run
+
+        listener = _listen(host, settings.port if port is None else port)
+        run(serve_until_signalled(settings, listener, lambda: _announce(settings, listener)))
+        return 0
+    with TemporaryDirectory(prefix="firststep-metrics-") as folder:
+        # prometheus-client reads this when it is imported.
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        from server.commands.workers import run_workers
+
+        listener = _listen(host, settings.port if port is None else port)
+        return run_workers(settings, listener, lambda: _announce(settings, listener))
+
+
+def concerns(settings: Settings) -> dict[str, str]:
+    found = {}
+    if settings.auth == "none":
+        found["no_sign_in"] = (
+            "No secret is set, so there is one local user and only loopback is served. "
+            "Set FIRSTSTEP_JWT_SECRET or SUPABASE_URL to serve others."
+        )
+    if settings.auth != "supabase" and settings.procfile_host:
+        found["temporary_disk"] = (
+            "SQLite is on this host's temporary disk, and is lost at each restart unless "
+            "FIRSTSTEP_DATA_DIR is a persistent volume. Set SUPABASE_URL to keep the data."
+        )
+    return found
+
+
+async def serve_until_signalled(
+    settings: Settings, listener: socket.socket, on_ready: Callable[[], None]
+) -> None:
+    from server.hosting import serving
+
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    async with serving(settings, [listener]):
+        # Hosts may repeat the signal, which must not cut the drain short.
+        for number in (signal.SIGTERM, signal.SIGINT):
+            with suppress(NotImplementedError):
+                loop.add_signal_handler(number, stop.set)
+        # What start-up built lives for ever. Left in the collector's way, it stalls the audio.
+        gc.freeze()
+        on_ready()
+        await stop.wait()
+        log.info("draining")
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    from server.hosting import bind
+
+    try:
+        return bind(host, port)
+    except (OSError, OverflowError) as error:
+        raise SettingsError(f"PORT: cannot listen on {host}:{port}: {error}") from None
+
+
+def _announce(settings: Settings, listener: socket.socket) -> None:
+    host, port = listener.getsockname()[:2]
+    shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+    url = f"http://{shown}:{port}"
+    log.info("listening", url=url, host=host, auth=settings.auth, workers=settings.web_concurrency)
+    if settings.auth == "none" or sys.stdout.isatty():
+        print(f"\nFirststep is ready: {url}\n", flush=True)
+
+
+def _allow_many_sockets() -> None:
+    """A voice session holds two, and the usual soft limit is 1,024."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 65_536 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

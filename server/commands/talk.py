@@ -1,0 +1,70 @@
+"""`firststep chat` and `firststep scenario`: on a given server, or on one of their own."""
+
+import logging
+from contextlib import AsyncExitStack
+from functools import partial
+from tempfile import TemporaryDirectory
+
+from tzlocal import get_localzone_name
+
+from coach.options import Options
+from memory.fields import known_zones
+from prompts import Language
+from server import logs
+from server.client import start_session
+from server.client.chat import Chat
+from server.client.player import Voice
+from server.client.runner import Runner
+from server.client.scenario import Scenario
+from server.config import Settings, SettingsError
+from server.llm import local_voice
+
+
+async def chat(
+    settings: Settings, title: str, options: Options, url: str | None, token: str | None
+) -> int:
+    async with AsyncExitStack() as stack:
+        url = url or await _own_server(stack, settings.for_one_local_user(), with_voice=False)
+        here = options.model_copy(update={"timezone": _local_zone()})
+        async with start_session(url, title, here, token=token) as session:
+            await Chat(session).run()
+    return 0
+
+
+async def play(
+    settings: Settings, scenarios: list[Scenario], mode: str, url: str | None, token: str | None
+) -> int:
+    voices = _voices(settings) if mode == "voice" else None
+    async with AsyncExitStack() as stack:
+        if not url:
+            scratch = settings.for_one_local_user(stack.enter_context(TemporaryDirectory()))
+            url = await _own_server(stack, scratch, with_voice=voices is not None)
+        return 0 if await Runner(url, token, voices).play_all(scenarios) else 1
+
+
+async def _own_server(stack: AsyncExitStack, settings: Settings, *, with_voice: bool) -> str:
+    from server.hosting import private_server
+
+    # What goes wrong in it reaches the client as a message, and is shown once, there.
+    logs.configure("console", logging.CRITICAL)
+    return await stack.enter_async_context(private_server(settings, with_voice=with_voice))
+
+
+def _voices(settings: Settings) -> dict[Language, Voice]:
+    if not local_voice.is_installed():
+        raise SettingsError(
+            "--mode voice speaks each line with Piper, from the extra `voice`. "
+            "Install it with `make install-voice`."
+        )
+    return {
+        language: partial(local_voice.synthesise, voice=voice, models_dir=settings.models_dir)
+        for language, voice in settings.voices.items()
+    }
+
+
+def _local_zone() -> str:
+    try:
+        name = get_localzone_name()
+    except (LookupError, ValueError):
+        return "UTC"
+    return name if name in known_zones() else "UTC"

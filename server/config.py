@@ -1,0 +1,178 @@
+"""Settings, from the environment or a `.env` file."""
+
+import ipaddress
+import os
+import ssl
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+from platformdirs import user_cache_path, user_data_path
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    Field,
+    FilePath,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from coach.instruction import Steering
+from coach.safety import Helplines
+from prompts import Language
+from server.errors import explain
+
+_PREFIX = "FIRSTSTEP_"
+
+
+class SettingsError(Exception):
+    """One line that names the setting to mend."""
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+def _http_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("must be an http:// or https:// address")
+    return url.rstrip("/")
+
+
+def _header_safe(key: SecretStr) -> SecretStr:
+    value = key.get_secret_value().strip()
+    if not value or not (value.isascii() and value.isprintable()):
+        raise ValueError("must be printable ASCII")
+    return SecretStr(value)
+
+
+def _origins(text: str) -> str:
+    origins = [origin.strip() for origin in text.split(",") if origin.strip()]
+    return ",".join(origin if origin == "*" else _http_url(origin).lower() for origin in origins)
+
+
+Folder = Annotated[Path, AfterValidator(Path.expanduser)]
+Url = Annotated[str, AfterValidator(_http_url)]
+Key = Annotated[SecretStr, AfterValidator(_header_safe)]
+SigningSecret = Annotated[SecretStr, Field(min_length=32)]
+
+
+class Settings(BaseSettings):
+    """A field with no alias is read from `FIRSTSTEP_<NAME>`."""
+
+    model_config = SettingsConfigDict(
+        env_prefix=_PREFIX, env_file=".env", env_ignore_empty=True, extra="ignore", frozen=True
+    )
+
+    port: int = Field(8000, ge=0, le=65535, validation_alias="PORT")
+    web_concurrency: int = Field(1, ge=1, le=64, validation_alias="WEB_CONCURRENCY")
+    # Heroku and Dokku, Railway, and Render each set one of these.
+    procfile_host: str | None = Field(
+        None, validation_alias=AliasChoices("DYNO", "RAILWAY_ENVIRONMENT_NAME", "RENDER")
+    )
+    ssl_cert_file: FilePath | None = Field(None, validation_alias="SSL_CERT_FILE")
+    data_dir: Folder = user_data_path("firststep")
+    log_format: Literal["auto", "json", "console"] = "auto"
+    log_words: bool = False
+
+    gemini_api_key: Key | None = Field(
+        None, validation_alias=AliasChoices("GEMINI_API_KEY", "GOOGLE_API_KEY")
+    )
+    gemini_base_url: Url | None = Field(None, validation_alias="GOOGLE_GEMINI_BASE_URL")
+    openai_base_url: Url | None = Field(None, validation_alias="OPENAI_BASE_URL")
+    openai_api_key: Key | None = Field(None, validation_alias="OPENAI_API_KEY")
+    live_model: str = "gemini-3.8-live"
+    text_model: str | None = None
+    steering: Steering = Steering.AUTO
+    silence_gate: Literal["on", "off"] = "on"
+    helplines: FilePath | None = None
+
+    models_dir: Folder = user_cache_path("firststep") / "models"
+    whisper_model: str = "openai/whisper-base"
+    voice_en: str = "en_US-ljspeech-medium"
+    voice_zh: str | None = None
+    max_local_voice_users: PositiveInt = 2
+
+    supabase_url: Url | None = Field(None, validation_alias="SUPABASE_URL")
+    supabase_key: Key | None = Field(None, validation_alias="SUPABASE_KEY")
+    supabase_jwt_secret: SecretStr | None = Field(None, validation_alias="SUPABASE_JWT_SECRET")
+    jwt_secret: SigningSecret | None = None
+    jwt_issuer: str | None = None
+    allowed_origins: Annotated[str, AfterValidator(_origins)] = ""
+    metrics_token: Key | None = None
+
+    start_timeout_seconds: PositiveFloat = 10
+    max_sessions: PositiveInt = 2000
+    max_session_minutes: PositiveFloat = 480
+    max_sessions_per_user: PositiveInt = 10
+    max_messages_per_minute: PositiveInt = 120
+    max_audio_speed: float = Field(2, ge=1)
+    max_voice_minutes_per_day: float = Field(120, ge=0)
+
+    @model_validator(mode="after")
+    def _supabase_is_whole(self) -> Self:
+        if self.supabase_url and not self.supabase_key:
+            raise ValueError("SUPABASE_KEY: needed with SUPABASE_URL; use the publishable key")
+        if not self.supabase_url and (self.supabase_key or self.supabase_jwt_secret):
+            raise ValueError("SUPABASE_URL: needed with SUPABASE_KEY or SUPABASE_JWT_SECRET")
+        return self
+
+    @property
+    def auth(self) -> Literal["none", "token", "supabase"]:
+        return "supabase" if self.supabase_url else "token" if self.jwt_secret else "none"
+
+    @property
+    def voices(self) -> dict[Language, str]:
+        named: dict[Language, str | None] = {"en": self.voice_en, "zh": self.voice_zh}
+        return {language: voice for language, voice in named.items() if voice}
+
+    def for_one_local_user(self, data_dir: str | None = None) -> Self:
+        """The same models, with SQLite and no sign-in."""
+        off = ("supabase_url", "supabase_key", "supabase_jwt_secret", "jwt_secret")
+        folder = Path(data_dir) if data_dir else self.data_dir
+        return self.model_copy(update=dict.fromkeys(off) | {"data_dir": folder})
+
+    def tls_context(self) -> ssl.SSLContext:
+        """Building one takes about 200 ms, so a process shares one."""
+        import certifi
+
+        try:
+            cafile = self.ssl_cert_file or certifi.where()
+            return ssl.create_default_context(cafile=cafile, capath=os.environ.get("SSL_CERT_DIR"))
+        except OSError as error:
+            raise SettingsError(f"SSL_CERT_FILE: holds no usable certificate ({error})") from None
+
+    def load_helplines(self) -> Helplines:
+        if self.helplines is None:
+            return Helplines.shipped()
+        try:
+            return Helplines.model_validate(tomllib.loads(self.helplines.read_text("utf-8-sig")))
+        except ValidationError as error:
+            raise SettingsError(f"{_PREFIX}HELPLINES: {explain(error)}") from None
+        except (OSError, ValueError) as error:
+            raise SettingsError(f"{_PREFIX}HELPLINES: not a UTF-8 TOML file ({error})") from None
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings(_env_file_encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise SettingsError(".env: save it as UTF-8") from None
+    except ValidationError as error:
+        problem = error.errors()[0]
+        fault = problem["msg"].removeprefix("Value error, ")
+        if not problem["loc"]:
+            raise SettingsError(fault) from None
+        name = str(problem["loc"][0])
+        raise SettingsError(
+            f"{name if name.isupper() else _PREFIX + name.upper()}: {fault}"
+        ) from None

@@ -1,0 +1,125 @@
+"""From a `start` or `resume` to a session that this connection owns."""
+
+import asyncio
+import math
+import time
+from dataclasses import dataclass
+
+import structlog
+
+from coach.files.library import File, load_cited, load_files
+from coach.files.references import find, with_names
+from coach.session import SessionState
+from coach.session.context import REMEMBERED_MESSAGES
+from memory.records import Activity, Message, Task, TaskStatus, utc_now
+from memory.store import Store, StoreError, User
+from server.errors import RefusalError, not_found
+from server.gateway.protocol import Resume, Start
+from server.gateway.services import Coach, Services
+
+_QUOTA_DEADLINE_SECONDS = 2
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True, slots=True)
+class Admission:
+    state: SessionState
+    epoch: int
+    history: tuple[Message, ...]
+    files: tuple[File, ...]
+    coach: Coach
+    voice_seconds_left: float
+
+
+async def admit(services: Services, user: User, opening: Start | Resume) -> Admission:
+    store = services.database.store_for(user)
+    # Checked before a claim, so that a refused connection never displaces a working one.
+    if opening.mode:
+        _coach_for(services, user, opening.mode)
+    session_id = opening.session_id if isinstance(opening, Resume) else ""
+    voice_seconds_left = await _check_quotas(services, store, session_id)
+    if opening.mode == "voice" and voice_seconds_left <= 0:
+        raise voice_quota_used(services)
+
+    history: tuple[Message, ...]
+    if isinstance(opening, Start):
+        task, files = await _task_for(store, opening)
+        state, epoch, history = SessionState.new(task, opening, time.time()), 1, ()
+    else:
+        if not (claimed := await store.claim_session(session_id, REMEMBERED_MESSAGES)):
+            raise not_found("session")
+        state = SessionState.model_validate(claimed.state)
+        state.mode = opening.mode or state.mode
+        files = await load_files(store, state.file_ids) if state.file_ids else []
+        epoch, history = claimed.epoch, claimed.messages
+    coach = _coach_for(services, user, state.mode)
+    return Admission(state, epoch, history, tuple(files), coach, voice_seconds_left)
+
+
+def voice_quota_used(services: Services) -> RefusalError:
+    minutes = services.settings.max_voice_minutes_per_day
+    message = f"Today's {minutes:g} voice minutes are used up. You can go on by typing."
+    return RefusalError("voice_quota", message, 429)
+
+
+def too_many_sessions(services: Services) -> RefusalError:
+    limit = services.settings.max_sessions_per_user
+    return RefusalError("too_many_sessions", f"You already have {limit} sessions open.", 429)
+
+
+async def activity_of(store: Store, except_session_id: str) -> Activity | None:
+    """Quotas give way when the store is down, since coaching goes on without it."""
+    try:
+        async with asyncio.timeout(_QUOTA_DEADLINE_SECONDS):
+            return await store.activity(except_session_id)
+    except (StoreError, TimeoutError):
+        log.warning("quotas_unchecked")
+        return None
+
+
+async def _check_quotas(services: Services, store: Store, session_id: str) -> float:
+    settings = services.settings
+    if not services.auth.is_on:
+        return math.inf
+    activity = await activity_of(store, session_id)
+    if activity and activity.open_sessions >= settings.max_sessions_per_user:
+        raise too_many_sessions(services)
+    used = activity.voice_seconds_today if activity else 0
+    return settings.max_voice_minutes_per_day * 60 - used
+
+
+def _coach_for(services: Services, user: User, mode: str) -> Coach:
+    if mode == "text":
+        return services.text_coach
+    if services.voice_coach is None:
+        message = (
+            "Voice is not set up here. Set GEMINI_API_KEY, or run `make voice` "
+            "(which installs the extra `voice`) for speech that stays on this machine."
+        )
+        raise RefusalError("voice_unavailable", message)
+    if user.is_anonymous:
+        # Anyone can mint anonymous users, each with a fresh allowance.
+        raise RefusalError("voice_unavailable", "Voice needs an account. You can go on by typing.")
+    return services.voice_coach
+
+
+async def _task_for(store: Store, start: Start) -> tuple[Task, list[File]]:
+    if start.task_id is None:
+        title = start.title or ""
+        description = title if find(title) else None
+        task = Task(
+            title=with_names(title),
+            description=description,
+            minutes=start.minutes,
+            created_at=utc_now(),
+        )
+        return task, await load_cited(store, title)
+    if not (stored := await store.get_task(start.task_id)):
+        raise not_found("task")
+    if stored.status is TaskStatus.COMPLETED:
+        message = "That task is already completed. Start with its title to do it again."
+        raise RefusalError("task_completed", message, 409)
+    # A file deleted since the task was planned should not keep it from being started.
+    ids = list(dict.fromkeys(cited.id for cited in find(stored.description or "")))
+    return stored, await load_files(store, ids) if ids else []

@@ -1,0 +1,198 @@
+"""The life of one connection's session. When it returns, nothing of it is left running."""
+
+import asyncio
+import time
+from functools import partial
+from typing import cast
+
+import structlog
+from aiohttp import WSCloseCode
+
+from coach.commands import SendText
+from coach.files.library import UnknownFileError, load_cited
+from coach.model import ModelError, VoiceLink
+from coach.notices import EndReason
+from coach.session import Session, happenings
+from coach.session.turn import read_words
+from memory.days import Moment
+from memory.records import utc_now
+from memory.store import ConflictError, StoreError, User
+from memory.successes import load_successes
+from server.errors import RefusalError, refusal_for
+from server.gateway.admission import Admission
+from server.gateway.peer import SUPERSEDED, Closing, Peer
+from server.gateway.protocol import Auth, ClientMessage, Resume, Start
+from server.gateway.relay import Relay
+from server.gateway.saver import REPORT_WAIT_SECONDS, Saver
+from server.gateway.services import Services
+from server.gateway.warden import Warden
+
+# A turn that needs the memory waits this long for it.
+MEMORY_WAIT_SECONDS = 2
+# How long a completion, or a closed connection's last turns, wait for a store that is down.
+CATCH_UP_SECONDS = 60
+_HAND_OVER_TURN_SECONDS = 5
+_HAND_OVER_SAVE_SECONDS = 8
+_TAKEN_OVER = Closing(
+    SUPERSEDED, RefusalError("superseded", "This session was opened elsewhere, or deleted.")
+)
+
+log = structlog.get_logger()
+
+
+class Connection:
+    def __init__(
+        self, services: Services, peer: Peer, user: User, opening: Start | Resume, entry: Admission
+    ) -> None:
+        self.user = user
+        # Set once it will write no more, which a half-open socket must not delay.
+        self.let_go = asyncio.Event()
+        self.finished = asyncio.Event()
+        self._services = services
+        self._peer = peer
+        self._opening = opening
+        self._entry = entry
+        self._store = services.database.store_for(user)
+        self._saver = Saver(
+            self._store, entry.state, entry.epoch, is_new=isinstance(opening, Start)
+        )
+        self._relay = Relay(
+            Session(entry.state, entry.coach.setup, entry.history),
+            peer.outbox,
+            self._saver,
+            partial(entry.coach.make_link, language=entry.state.language),
+            sends_tone_log=opening.tone_log,
+            logs_words=services.settings.log_words,
+        )
+        self._warden = Warden(services, user, self._relay, self._saver, peer.outbox)
+        self._closing: asyncio.Future[Closing] = asyncio.get_running_loop().create_future()
+
+    def give_way(self) -> None:
+        """A newer connection wants this session."""
+        self._close(_TAKEN_OVER)
+
+    async def hand_over(self) -> None:
+        """Let the turn under way finish, then save and send the client to another instance."""
+        deadline = time.monotonic() + _HAND_OVER_TURN_SECONDS
+        while not self._relay.session.is_idle and time.monotonic() < deadline:
+            await asyncio.wait([self._closing], timeout=0.05)
+            if self._closing.done():
+                return
+        self._close(Closing(WSCloseCode.SERVICE_RESTART))
+
+    async def run(self) -> None:
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                saving = tasks.create_task(self._saver.run())
+                closing = await self._converse()
+                self._relay.dispatch(happenings.Detached())
+                self._relay.cancel_alarm()
+                self._warden.meter_voice()
+                self._saver.release()
+                is_moving = closing.code == WSCloseCode.SERVICE_RESTART
+                wait = _HAND_OVER_SAVE_SECONDS if is_moving else REPORT_WAIT_SECONDS
+                if await self._saver.flush(wait):
+                    self.let_go.set()
+                await self._peer.close(closing)
+                if not await self._saver.flush(0 if is_moving else CATCH_UP_SECONDS):
+                    log.error("turns_unsaved")
+                saving.cancel()
+        except* ConflictError:
+            await self._peer.close(_TAKEN_OVER)
+        finally:
+            self._relay.cancel_alarm()
+            self.let_go.set()
+            self.finished.set()
+
+    async def _converse(self) -> Closing:
+        relay, opening = self._relay, self._opening
+        if isinstance(opening, Start):
+            relay.dispatch(happenings.Opened(opening.greet, self._entry.files))
+        else:
+            relay.dispatch(happenings.Resumed(self._entry.files))
+        async with asyncio.TaskGroup() as tasks:
+            jobs = [self._read(), self._end_when_over(), self._drop_if_slow(), self._watch()]
+            if not relay.ended.done():
+                jobs += [self._run_link(), self._load_memory()]
+            running = [tasks.create_task(job) for job in jobs]
+            closing = await asyncio.shield(self._closing)
+            for task in running:
+                task.cancel()
+        return closing
+
+    def _close(self, closing: Closing) -> None:
+        if not self._closing.done():
+            self._closing.set_result(closing)
+
+    async def _read(self) -> None:
+        peer, is_voice = self._peer, self._entry.state.mode == "voice"
+        while (message := await peer.receive()) is not None:
+            if not isinstance(message, bytes):
+                try:
+                    await self._obey(message)
+                except (RefusalError, StoreError, UnknownFileError) as error:
+                    peer.refuse(refusal_for(error), getattr(message, "id", None))
+            elif is_voice:
+                cast("VoiceLink", self._relay.link).hear(message)
+            else:
+                reason = 'This session is typed. Audio needs mode "voice".'
+                peer.refuse_audio(RefusalError("audio_unexpected", reason))
+        is_slow = peer.outbox.overflowed.is_set()
+        self._close(Closing(WSCloseCode.TRY_AGAIN_LATER if is_slow else WSCloseCode.OK))
+
+    async def _obey(self, message: ClientMessage) -> None:
+        match message:
+            case Start() | Resume():
+                raise RefusalError("already_started", "This connection already has a session.")
+            case Auth():
+                await self._warden.renew(message.token)
+            case SendText() if not read_words(message.text).safety:
+                if self._saver.is_full:
+                    raise StoreError("Too many turns are waiting for the store to come back.")
+                if files := await load_cited(self._store, message.text):
+                    self._relay.dispatch(happenings.FilesCited(tuple(files)))
+                self._relay.dispatch(message)
+            case _:
+                self._relay.dispatch(message)
+
+    async def _run_link(self) -> None:
+        try:
+            await self._relay.link.run()
+        except ModelError as error:
+            log.error("model_failed", code=error.code, cause=str(error))
+            if not self._relay.ended.done():
+                self._close(Closing.refusing(refusal_for(error)))
+
+    async def _load_memory(self) -> None:
+        state, dispatch = self._entry.state, self._relay.dispatch
+        without = happenings.MemoryLoaded(None)
+        impatience = asyncio.get_running_loop().call_later(MEMORY_WAIT_SECONDS, dispatch, without)
+        try:
+            now = Moment(utc_now(), state.timezone)
+            dispatch(
+                happenings.MemoryLoaded(await load_successes(self._store, state.task.title, now))
+            )
+        except StoreError as error:
+            log.warning("memory_failed", cause=str(error))
+            dispatch(without)
+        finally:
+            impatience.cancel()
+
+    async def _end_when_over(self) -> None:
+        ended = await asyncio.shield(self._relay.ended)
+        is_completion = ended.reason is EndReason.COMPLETED
+        saved = await self._saver.flush(CATCH_UP_SECONDS if is_completion else REPORT_WAIT_SECONDS)
+        if is_completion and not saved:
+            reason = "The completion could not be stored yet. Resume and send it again."
+            self._close(Closing.refusing(refusal_for(StoreError(reason))))
+        else:
+            self._peer.outbox.send(ended.model_copy(update={"saved": saved}))
+            self._close(Closing(WSCloseCode.OK))
+
+    async def _drop_if_slow(self) -> None:
+        await self._peer.outbox.overflowed.wait()
+        log.warning("client_too_slow")
+        self._close(Closing(WSCloseCode.TRY_AGAIN_LATER))
+
+    async def _watch(self) -> None:
+        self._close(Closing.refusing(await self._warden.watch(self._entry.voice_seconds_left)))

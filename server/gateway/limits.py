@@ -1,0 +1,47 @@
+"""How fast one connection may send."""
+
+import time
+
+from server.config import Settings
+from server.errors import RefusalError
+
+_AUDIO_BYTES_PER_SECOND = 32_000
+_AUDIO_BURST_SECONDS = 35
+# A frame costs at least this much of the audio allowance, which bounds their number too.
+_SMALLEST_CHARGE_BYTES = 128
+
+
+class Bucket:
+    def __init__(self, per_second: float, burst: float) -> None:
+        self._per_second = per_second
+        self._burst = self._level = burst
+        self._filled_at = time.monotonic()
+
+    def take(self, amount: float = 1) -> bool:
+        now = time.monotonic()
+        self._level = min(self._burst, self._level + (now - self._filled_at) * self._per_second)
+        self._filled_at = now
+        if amount > self._level:
+            return False
+        self._level -= amount
+        return True
+
+
+class Rates:
+    def __init__(self, settings: Settings) -> None:
+        self._per_minute = settings.max_messages_per_minute
+        self._speed = settings.max_audio_speed
+        self._messages = Bucket(self._per_minute / 60, max(1, self._per_minute / 2))
+        self._audio = Bucket(
+            self._speed * _AUDIO_BYTES_PER_SECOND, _AUDIO_BURST_SECONDS * _AUDIO_BYTES_PER_SECOND
+        )
+
+    def charge_message(self) -> None:
+        if not self._messages.take():
+            message = f"Too many messages: the limit is {self._per_minute} a minute."
+            raise RefusalError("rate_limited", message, 429)
+
+    def charge_audio(self, size: int) -> None:
+        if not self._audio.take(max(size, _SMALLEST_CHARGE_BYTES)):
+            message = f"Audio is coming over {self._speed:g} times faster than it plays."
+            raise RefusalError("audio_rate_limited", message, 429)

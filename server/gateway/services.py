@@ -1,0 +1,32 @@
+"""What the gateway is given to work with."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from coach.model import Link, Listener, TextModel
+from coach.session import Setup
+from memory.store import Database
+from prompts import Language
+from server.auth import Authenticator
+from server.config import Settings
+
+
+class LinkMaker(Protocol):
+    def __call__(self, listener: Listener, language: Language) -> Link: ...
+
+
+class Coach(NamedTuple):
+    """One way of serving a session: the link to make, and what the session must know about it."""
+
+    setup: Setup
+    make_link: LinkMaker
+
+
+@dataclass(frozen=True, slots=True)
+class Services:
+    settings: Settings
+    auth: Authenticator
+    database: Database
+    text_model: TextModel | None
+    text_coach: Coach
+    voice_coach: Coach | None

@@ -1,0 +1,61 @@
+"""Serving the app on sockets, and stopping without losing a session."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
+
+from aiohttp import web
+
+from server.api.operations import GATEWAY
+from server.app import open_app
+from server.config import Settings
+
+# Longer than routers keep an idle connection (Heroku's: 90 s), so that they close first.
+_KEEP_ALIVE_SECONDS = 95
+_BACKLOG = 1024
+
+T = TypeVar("T")
+
+
+def run(main: Coroutine[Any, Any, T]) -> T:
+    new_loop: Callable[[], asyncio.AbstractEventLoop] | None
+    try:
+        from uvloop import new_event_loop as new_loop
+    except ImportError:
+        new_loop = None
+    with asyncio.Runner(loop_factory=new_loop) as runner:
+        return runner.run(main)
+
+
+def bind(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    return socket.create_server((host, port), family=family, backlog=_BACKLOG)
+
+
+@asynccontextmanager
+async def serving(
+    settings: Settings, listeners: Sequence[socket.socket], *, with_voice: bool = True
+) -> AsyncIterator[web.Application]:
+    """On the way out it keeps listening while it drains, so that `/readyz` can say so."""
+    async with open_app(settings, with_voice=with_voice) as app:
+        runner = web.AppRunner(
+            app, access_log=None, keepalive_timeout=_KEEP_ALIVE_SECONDS, shutdown_timeout=1
+        )
+        await runner.setup()
+        try:
+            for listener in listeners:
+                await web.SockSite(runner, listener, backlog=_BACKLOG).start()
+            yield app
+        finally:
+            await app[GATEWAY].drain()
+            await runner.cleanup()
+
+
+@asynccontextmanager
+async def private_server(settings: Settings, *, with_voice: bool = False) -> AsyncIterator[str]:
+    """A server on a free loopback port, for a command that was given no `--url`."""
+    with bind("127.0.0.1", 0) as listener:
+        async with serving(settings, [listener], with_voice=with_voice):
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"

@@ -1,0 +1,1 @@
+"""Gemini through google-genai: streaming text for typed chat, and Live for voice."""

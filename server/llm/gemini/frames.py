@@ -1,0 +1,107 @@
+"""What travels on a Live socket, in our own terms."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pybase64
+
+from coach.model import Line
+from memory.fields import storable
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    """Lines for the model's context. Only a complete one starts a reply."""
+
+    lines: tuple[Line, ...]
+    is_complete: bool
+
+
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    call_id: str
+    name: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class AudioStreamEnd:
+    pass
+
+
+Outgoing = bytes | Content | ToolResult | AudioStreamEnd
+
+
+class ToolCall(NamedTuple):
+    id: str
+    name: str
+    signal: str
+
+
+@dataclass(slots=True)
+class Frame:
+    """One message from the service. Several of these fields can come together."""
+
+    audio: bytes = b""
+    heard: str = ""
+    said: str = ""
+    activity: str | None = None
+    calls: tuple[ToolCall, ...] = ()
+    is_interrupted: bool = False
+    is_turn_complete: bool = False
+    handle: str | None = None
+    seconds_left: float | None = None
+    prompt_tokens: int = 0
+    reply_tokens: int = 0
+
+
+def read_frame(message: dict[str, Any]) -> Frame:
+    """Read the wire's JSON, or the SDK's models dumped under their wire names."""
+    frame = Frame()
+    if content := message.get("serverContent"):
+        _read_content(content, frame)
+        if len(message) == 1:
+            return frame
+    if activity := message.get("voiceActivity"):
+        frame.activity = activity.get("type") or activity.get("voiceActivityType")
+    if call := message.get("toolCall"):
+        frame.calls = tuple(map(_read_call, call.get("functionCalls", ())))
+    if (update := message.get("sessionResumptionUpdate")) and update.get("resumable", True):
+        frame.handle = update.get("newHandle")
+    if (going := message.get("goAway")) is not None:
+        frame.seconds_left = float(going.get("timeLeft", "0").removesuffix("s"))
+    if usage := message.get("usageMetadata"):
+        frame.prompt_tokens = usage.get("promptTokenCount", 0)
+        frame.reply_tokens = usage.get("responseTokenCount", 0)
+    return frame
+
+
+def _read_content(content: dict[str, Any], frame: Frame) -> None:
+    if turn := content.get("modelTurn"):
+        # A speech model's text parts are its thoughts. What it says is in the transcript.
+        for part in turn.get("parts", ()):
+            if blob := part.get("inlineData"):
+                frame.audio += _decode(blob.get("data", ""))
+    if heard := content.get("inputTranscription"):
+        frame.heard = storable(heard.get("text", ""))
+    if said := content.get("outputTranscription"):
+        frame.said = storable(said.get("text", ""))
+    frame.is_interrupted = content.get("interrupted", False)
+    if content.get("turnComplete"):
+        # Models that think in the background complete several turns within one reply.
+        frame.is_turn_complete = content.get("interactionStatus") != "IN_PROGRESS"
+
+
+def _read_call(call: dict[str, Any]) -> ToolCall:
+    signal = str((call.get("args") or {}).get("signal", "")).strip().lower()
+    return ToolCall(call.get("id", ""), call.get("name", ""), signal)
+
+
+def _decode(data: str | bytes) -> bytes:
+    if isinstance(data, bytes):
+        return data
+    try:
+        return pybase64.b64decode(data, validate=True)
+    except ValueError:
+        # The URL-safe alphabet, and missing padding, are legal too.
+        return pybase64.urlsafe_b64decode(data + "=" * (-len(data) % 4))

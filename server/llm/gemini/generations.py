@@ -1,0 +1,72 @@
+"""How the generations of Live models differ, and the set-up that each one takes."""
+
+import re
+from dataclasses import dataclass
+
+from google.genai import types
+
+from coach.signals import SafetyKind, Signal
+from prompts import Language, load
+
+TOOL_NAME = "report_signal"
+LABELS: dict[str, Signal | SafetyKind] = {label.value: label for label in (*Signal, *SafetyKind)}
+
+# Every turn bills the whole context again, so it is kept short.
+_COMPRESS_AT_TOKENS = 32_000
+_COMPRESS_TO_TOKENS = 16_000
+
+
+@dataclass(frozen=True, slots=True)
+class Generation:
+    # Whether a tool call can hold the reply back until its result arrives.
+    has_blocking_tools: bool = True
+    # Whether speech is still answered after a `turnComplete: false` message.
+    takes_notes_before_speech: bool = True
+    thinking_level: types.ThinkingLevel | None = None
+
+
+_GENERATIONS = {
+    "extended-thinking": Generation(
+        has_blocking_tools=False, thinking_level=types.ThinkingLevel.LOW
+    ),
+    r"-2\.\d": Generation(takes_notes_before_speech=False),
+}
+# 3.1, 3.8, 4-live, live-1, and until known otherwise whatever comes next.
+_CURRENT = Generation()
+
+
+def generation_of(model: str) -> Generation:
+    return next((g for name, g in _GENERATIONS.items() if re.search(name, model)), _CURRENT)
+
+
+def connect_config(
+    generation: Generation, system: str, language: Language, uses_tool: bool, handle: str | None
+) -> types.LiveConnectConfig:
+    level = generation.thinking_level
+    return types.LiveConnectConfig(
+        response_modalities=[types.Modality.AUDIO],
+        system_instruction=system,
+        tools=[_signal_tool(language)] if uses_tool else None,
+        thinking_config=types.ThinkingConfig(thinking_level=level) if level else None,
+        input_audio_transcription=types.AudioTranscriptionConfig(),
+        output_audio_transcription=types.AudioTranscriptionConfig(),
+        session_resumption=types.SessionResumptionConfig(handle=handle),
+        context_window_compression=types.ContextWindowCompressionConfig(
+            trigger_tokens=_COMPRESS_AT_TOKENS,
+            sliding_window=types.SlidingWindow(target_tokens=_COMPRESS_TO_TOKENS),
+        ),
+    )
+
+
+def _signal_tool(language: Language) -> types.Tool:
+    signal = types.Schema(type=types.Type.STRING, enum=list(LABELS))
+    declaration = types.FunctionDeclaration(
+        name=TOOL_NAME,
+        description=load("coaching", language)["tool"],
+        parameters=types.Schema(
+            type=types.Type.OBJECT, properties={"signal": signal}, required=["signal"]
+        ),
+        # From 3.8 on a tool is asynchronous unless it says otherwise.
+        behavior=types.Behavior.BLOCKING,
+    )
+    return types.Tool(function_declarations=[declaration])
