@@ -23,6 +23,7 @@ class Clause:
     # It was introduced as the title.
     is_named: bool
     is_detail: bool
+    is_fragment: bool
     is_aside: bool
     is_question: bool
     had_time: bool
@@ -75,6 +76,7 @@ def _clause(text: str, folded: str) -> Clause:
         text=_GAP.sub(_close_gap, marked).strip(),
         is_named=bool(label),
         is_detail=any(match("detail", folded, at) for at in (opening, start)),
+        is_fragment=bool(match("fragment", folded, start)),
         is_aside=bool(match("aside", folded, opening)),
         is_question=folded.rstrip().endswith("?") and start == opening,
         had_time=TAKEN in folded,
@@ -101,7 +103,8 @@ def _end_of_words(folded: str, start: int) -> int:
 def _close_gap(gap: regex.Match[str]) -> str:
     """Chinese closes up where a time was taken out; English keeps a space."""
     around = gap.string[max(gap.start() - 1, 0) : gap.start()] + gap.string[gap.end() :][:1]
-    return "" if len(_HAN.findall(around)) == 2 or around.endswith((",", "，")) else " "
+    spaced = " " in gap[0] and len(_HAN.findall(around)) < 2
+    return " " if (spaced or not _HAN.search(around)) and not around.endswith(",") else ""
 
 
 def labelled(scanner: Scanner, label: str) -> str | None:

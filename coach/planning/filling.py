@@ -68,7 +68,9 @@ def _explain_number(draft: Draft, said: Said) -> Said:
     about_start = draft.slots.minutes and said.when.hour is None
     if about_start and (clock := _as_clock(draft, said.number)):
         return replace(said, when=said.when.model_copy(update=clock))
-    return replace(said, lengths=(whole_minutes(said.number),))
+    # "1.5" is as likely to be hours.
+    readings = (said.number, said.number * 60) if said.number % 1 else (said.number,)
+    return replace(said, lengths=tuple(map(whole_minutes, readings)))
 
 
 def _as_clock(draft: Draft, number: float) -> Changes:
@@ -150,7 +152,7 @@ def _resolved(when: When, now: datetime) -> Changes:
 def _words(slots: Slots, said: Said) -> Changes:
     clauses = list(said.clauses)
     if slots.title:
-        clauses = [c for c in clauses if said.picked is None and not _is_talk(c)]
+        clauses = [c for c in clauses if said.picked is None and not _is_talk(c, said)]
     title = slots.title
     if named := _naming_clause(slots, said, clauses):
         clauses.remove(named)
@@ -164,9 +166,9 @@ def _words(slots: Slots, said: Said) -> Changes:
     return {"title": title, "details": citing(details, details, MAX_TEXT_CHARS) or None}
 
 
-def _is_talk(clause: Clause) -> bool:
+def _is_talk(clause: Clause, said: Said) -> bool:
     """A question to the coach, or the rest of "20 minutes would be more realistic"."""
-    return clause.is_question or (clause.is_aside and clause.had_time)
+    return clause.is_question or (clause.is_aside and (clause.had_time or said.corrects))
 
 
 def _naming_clause(slots: Slots, said: Said, clauses: list[Clause]) -> Clause | None:
@@ -176,6 +178,11 @@ def _naming_clause(slots: Slots, said: Said, clauses: list[Clause]) -> Clause | 
     if not slots.title:
         return next(iter(plain or clauses), None)
     # "No, the dishes" names another task. "No, 20 minutes on the bike" only adds to this one.
-    if said.names_task or (said.corrects and not said.time_phrases and said.number is None):
-        return next(iter(plain), None)
-    return next((clause for clause in plain if said.corrects and clause.had_lead_in), None)
+    led_in = [clause for clause in plain if clause.had_lead_in]
+    if said.names_task:
+        return next(iter(led_in or plain), None)
+    if not said.corrects:
+        return None
+    about_time = said.time_phrases or said.number is not None
+    whole = [clause for clause in (led_in if about_time else plain) if not clause.is_fragment]
+    return next((clause for clause in whole if not clause.had_time), None)

@@ -122,7 +122,8 @@ class Scanner:
                 self.folded = self.folded[:start] + mark * (end - start) + self.folded[end:]
                 yield found
 
-    def taken(self) -> list[str]:
-        """The user's own words for all that was taken."""
-        runs = regex.finditer(f"{TAKEN}+(?: {TAKEN}+)*", self.folded)
+    def taken_since(self, earlier: str) -> list[str]:
+        """The user's own words for what was taken since `folded` was `earlier`."""
+        new = "".join(KEPT if a == TAKEN else b for a, b in zip(earlier, self.folded, strict=True))
+        runs = regex.finditer(f"{TAKEN}+(?: {TAKEN}+)*", new)
         return [self.text[run.start() : run.end()] for run in runs]

@@ -62,6 +62,7 @@ def read_message(text: str, now: datetime) -> Said:
     # From the most specific wording to the least: each step hides its text from the next.
     scanner.take("not_a_time", KEPT)
     scanner.take("rejected")
+    with_times = scanner.folded
     start = StartReader(scanner, now)
     lengths = [end for found in scanner.take("length_range") for end in ends_of_range(found)]
     start.take_clocks_and_days()
@@ -91,7 +92,7 @@ def read_message(text: str, now: datetime) -> Said:
         names_task=bool(search("replacement", scanner.folded)),
         description=description,
         details=details or None,
-        time_phrases=tuple(scanner.taken()),
+        time_phrases=tuple(scanner.taken_since(with_times)),
     )
 
 
