@@ -10,7 +10,7 @@ from memory.fields import Id, Title
 from server.errors import RefusalError, explain
 
 MAX_FRAME_BYTES = 1 << 20
-Token = Annotated[str, Field(max_length=8192, repr=False)]
+Token = Annotated[str, Field(max_length=8192)]
 
 
 class Opening(commands.Command):
