@@ -184,8 +184,8 @@ def main() -> None:
     half = slice(options.half == "odd", None, 2 if options.half else 1)
 
     began = time.process_time()
-    for language in NAMES:
-        reader("10:30", language, DUCKLING_NOW)
+    for language, (sentence, _) in SENTENCES.items():
+        reader(sentence.format("10:30"), language, DUCKLING_NOW)
     print(f"import and first use: {time.process_time() - began:.2f} s of CPU")
     for language in NAMES:
         sets = {

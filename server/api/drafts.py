@@ -90,7 +90,7 @@ async def confirm(request: web.Request) -> web.Response:
         if await shows_crisis(draft.language, own):
             return draft.model_copy(update=_HELD_FOR_CRISIS)
         draft = draft.model_copy(update={"own_description": own or draft.own_description})
-        await load_cited(request[STORE], own or "")
+        await _check_files(request, draft, own or "")
         return draft.model_copy(update={"status": Status.SUBMITTED})
 
     # The draft is closed first, so that a cancel or a correction cannot race the task's row.
@@ -129,8 +129,14 @@ async def _hear(request: web.Request, draft: Draft, message: Message) -> Draft:
     told = await asyncio.to_thread(tell, draft, message.text, utc_now(), message.own_description)
     if await shows_crisis(draft.language, message.text, message.description, told.slots.title):
         return draft.model_copy(update=_HELD_FOR_CRISIS)
-    await load_cited(request[STORE], message.text, message.description or "")
+    await _check_files(request, told, message.text, message.description or "")
     return told
+
+
+async def _check_files(request: web.Request, draft: Draft, *texts: str) -> None:
+    """New citations must exist, and leave the task with no more than a session can load."""
+    if any(map(find, texts)):
+        await load_cited(request[STORE], *texts, draft.cited_text)
 
 
 async def _describe_and_show(request: web.Request, before: Draft, draft: Draft) -> web.Response:
