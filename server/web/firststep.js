@@ -1,0 +1,236 @@
+// A Firststep session for any web app: the socket, the microphone and the coach's voice.
+// This is the one public module. docs/javascript.md describes it.
+
+import { Connection } from "./firststep/connection.js";
+import { Microphone } from "./firststep/microphone.js";
+import { Narrator } from "./firststep/narrator.js";
+import { Outbox } from "./firststep/outbox.js";
+import { Speaker } from "./firststep/speaker.js";
+
+export { MicrophoneError } from "./firststep/microphone.js";
+
+export class Session {
+  /** Known from the first `ready` on. */
+  id = null;
+  /** "idle", "connecting", "open", "reconnecting" or "closed". */
+  state = "idle";
+  /** While true, silence is sent in place of the microphone. */
+  muted = false;
+
+  #events = new EventTarget();
+  #outbox = new Outbox((message) => this.#connection.send(message));
+  #narrator = new Narrator();
+  #microphone = null;
+  #speaker = null;
+  #connection;
+  #token;
+  #toneLog;
+  #options;
+  #language = "en";
+
+  constructor({ server = import.meta.url, token = null, toneLog = false } = {}) {
+    this.#token = typeof token === "function" ? token : () => token;
+    this.#toneLog = toneLog;
+    this.#connection = new Connection(server, {
+      opening: () => this.#opening(),
+      onMessage: (message) => this.#receive(message),
+      onAudio: (pcm) => this.#speaker?.play(pcm),
+      onState: (state, reason) => this.#enter(state, reason),
+    });
+  }
+
+  /** Call `listener` with each message of this type. Returns a function that stops that. */
+  on(type, listener) {
+    const unwrap = (event) => listener(event.detail);
+    this.#events.addEventListener(type, unwrap);
+    return () => this.#events.removeEventListener(type, unwrap);
+  }
+
+  start(options) {
+    this.id = null;
+    this.#options = { timezone: Intl.DateTimeFormat().resolvedOptions().timeZone, ...options };
+    this.#connection.open();
+  }
+
+  resume(id = this.id) {
+    this.id = id;
+    this.#connection.open();
+  }
+
+  /** Send a typed turn, now or once connected, and return its id. */
+  send(text, id = randomId()) {
+    this.#hush();
+    this.#outbox.add({ type: "text", text, id });
+    return id;
+  }
+
+  markStarted() {
+    this.#outbox.add({ type: "started" });
+  }
+
+  extend(minutes = 5) {
+    this.#outbox.add({ type: "extend", minutes });
+  }
+
+  complete(mood) {
+    this.#outbox.add({ type: "complete", mood });
+  }
+
+  later(plan) {
+    this.#outbox.add({ type: "later", plan });
+  }
+
+  stop() {
+    this.#hush();
+    this.#outbox.add({ type: "stop" });
+  }
+
+  interrupt() {
+    this.#hush();
+    this.#connection.send({ type: "interrupt" });
+  }
+
+  /** Leave without ending the session. It can be resumed. */
+  close() {
+    this.#connection.close();
+    this.#hush();
+  }
+
+  /** Ask `token` for a new token, and hand it to the open session. */
+  async renewToken() {
+    const token = await this.#token({ renew: true });
+    if (token) this.#connection.send({ type: "auth", token });
+  }
+
+  /** Switch to voice, before or during a session. Rejects with a `MicrophoneError`. */
+  async openMicrophone() {
+    if (this.#microphone) return;
+    const stateBefore = this.state;
+    const microphone = await Microphone.open({
+      onFrame: (frame) => this.#hear(frame),
+      onLost: (error) => this.#loseMicrophone(error),
+    });
+    // The browser's question can stay open for longer than the session lasts.
+    const isLate = this.state === "closed" && stateBefore !== "closed";
+    if (isLate || this.#microphone) return microphone.close();
+    this.#microphone = microphone;
+    this.#speaker = new Speaker();
+    this.#switchMode();
+  }
+
+  /** Switch to typing, and give the microphone back. */
+  closeMicrophone() {
+    if (!this.#microphone) return;
+    this.#hush();
+    this.#releaseAudio();
+    this.#switchMode();
+  }
+
+  get mode() {
+    return this.#microphone ? "voice" : "text";
+  }
+
+  /** The `{id, text}` of each typed turn that has had no answer, oldest first. */
+  get unanswered() {
+    return this.#outbox.texts;
+  }
+
+  /** How loud the user is, from 0 to 1. */
+  get inputLevel() {
+    return this.#isHeld ? 0 : (this.#microphone?.level ?? 0);
+  }
+
+  /** How loud the coach is, from 0 to 1. */
+  get outputLevel() {
+    return this.#speaker?.level ?? 0;
+  }
+
+  get speaking() {
+    return this.#narrator.speaking || Boolean(this.#speaker?.playing);
+  }
+
+  // Echo cancellation does not cover the system's voice: the coach would answer itself.
+  get #isHeld() {
+    return this.muted || this.#narrator.speaking;
+  }
+
+  async #opening() {
+    const what = this.id ? { type: "resume", session_id: this.id } : { ...this.#options, type: "start" };
+    const token = await this.#token({ renew: false });
+    return { ...what, mode: this.mode, tone_log: this.#toneLog, token: token ?? undefined };
+  }
+
+  #receive(message) {
+    const answered = this.#outbox.settle(message);
+    switch (message.type) {
+      case "ready":
+        this.id = message.session_id;
+        this.#language = message.language;
+        break;
+      case "interrupted":
+      case "safety":
+        this.#hush();
+        break;
+      case "reply.done":
+        if (!message.voiced && !message.interrupted) this.#narrate(message.text);
+        break;
+      case "ended":
+        this.#hush();
+        this.#narrate(message.text);
+        break;
+      case "warning":
+        // If this fails, the token runs out and the server says so.
+        if (message.code === "token_expiring") this.renewToken().catch(() => {});
+        break;
+      case "error":
+        return this.#emit(answered ? { ...message, text: answered.text } : message);
+    }
+    this.#emit(message);
+  }
+
+  #enter(state, reason) {
+    this.state = state;
+    if (state === "open") this.#outbox.release();
+    else this.#outbox.hold();
+    if (state === "closed") this.#releaseAudio();
+    this.#emit({ type: "state", state, reason });
+  }
+
+  // Silence, not a gap: the server ends a spoken turn when it hears quiet.
+  #hear(frame) {
+    this.#connection.sendAudio(this.#isHeld ? new ArrayBuffer(frame.byteLength) : frame);
+  }
+
+  #narrate(text) {
+    if (this.#microphone) this.#narrator.say(text, this.#language);
+  }
+
+  #hush() {
+    this.#speaker?.flush();
+    this.#narrator.cancel();
+  }
+
+  #switchMode() {
+    if (this.state !== "idle" && this.state !== "closed") this.#connection.open();
+  }
+
+  #loseMicrophone(error) {
+    this.closeMicrophone();
+    this.#emit({ type: "microphone.lost", error });
+  }
+
+  #releaseAudio() {
+    this.#microphone?.close();
+    this.#speaker?.close();
+    this.#microphone = this.#speaker = null;
+  }
+
+  #emit(message) {
+    this.#events.dispatchEvent(new CustomEvent(message.type, { detail: message }));
+  }
+}
+
+// crypto.randomUUID is missing on plain HTTP, where typing must still work.
+function randomId() {
+  return Array.from(crypto.getRandomValues(new Uint32Array(3)), (n) => n.toString(36)).join("");
+}

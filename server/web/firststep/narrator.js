@@ -1,0 +1,67 @@
+// Speaks, with the browser's own voice, the replies that the server sends without audio.
+
+const LOCALES = { en: "en-US", zh: "zh-CN" };
+// Some engines never report the end. This bounds how long they can hold the microphone.
+const DEADLINE_MS = 3000;
+const DEADLINE_MS_PER_CHARACTER = { en: 120, zh: 400 };
+// The room still rings for a moment after the last word.
+const TAIL_MS = 250;
+
+export class Narrator {
+  #engine = globalThis.speechSynthesis;
+  #queue = [];
+  #current = null;
+  #timer;
+
+  constructor() {
+    // The first call only starts the loading of the list.
+    this.#engine?.getVoices();
+  }
+
+  get speaking() {
+    return this.#current !== null;
+  }
+
+  say(text, language) {
+    if (!this.#engine) return;
+    // Engines cut long utterances short, so each sentence is one of its own.
+    const sentences = text.split(/(?<=[.!?])\s+|(?<=[。！？\n])/).filter((part) => part.trim());
+    this.#queue.push(...sentences.map((sentence) => ({ sentence, language })));
+    if (!this.speaking) this.#next();
+  }
+
+  cancel() {
+    if (!this.speaking) return;
+    clearTimeout(this.#timer);
+    this.#queue = [];
+    this.#current = null;
+    this.#engine.cancel();
+  }
+
+  #next() {
+    this.#current = null;
+    if (this.#queue.length === 0) return;
+    const { sentence, language } = this.#queue.shift();
+    const utterance = (this.#current = new SpeechSynthesisUtterance(sentence));
+    utterance.lang = LOCALES[language];
+    utterance.voice = bestVoice(this.#engine.getVoices(), language);
+    utterance.onend = utterance.onerror = () => {
+      if (this.#current === utterance) this.#nextIn(this.#queue.length ? 0 : TAIL_MS);
+    };
+    this.#nextIn(DEADLINE_MS + sentence.length * DEADLINE_MS_PER_CHARACTER[language]);
+    this.#engine.speak(utterance);
+  }
+
+  #nextIn(milliseconds) {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#next(), milliseconds);
+  }
+}
+
+// A local voice comes first: any other sends the words to the browser's maker.
+function bestVoice(voices, language) {
+  const score = ({ localService, lang, default: isDefault }) =>
+    4 * localService + 2 * (lang.replace("_", "-") === LOCALES[language]) + isDefault;
+  const fitting = voices.filter(({ lang }) => lang.startsWith(language));
+  return fitting.sort((a, b) => score(b) - score(a))[0] ?? null;
+}

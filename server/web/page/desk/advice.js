@@ -1,0 +1,51 @@
+// What Analyze, Check and Polish have to say.
+
+import { button, iconButton } from "../controls.js";
+import { h } from "../dom.js";
+import { withChips } from "../files/placeholders.js";
+import { t } from "../labels.js";
+import { safetyCard } from "../session/safety.js";
+
+const BODIES = { analyze, check, polish };
+
+/** `answer.problem` stands for the advice if there is none. `on` has `use`, `copy` and `close`. */
+export function adviceCard(action, answer, on) {
+  const notes = [answer.problem, ...(answer.warnings ?? []).map(({ message }) => message)].filter(Boolean);
+  return h(
+    "section.card.stack.advice",
+    { tabindex: -1, "aria-labelledby": "advice" },
+    h("h2", { id: "advice" }, t(`advice.heading.${action}`)),
+    answer.safety && safetyCard(answer.safety),
+    !answer.problem && BODIES[action](answer, on),
+    notes.map((note) => h("p.note", {}, note)),
+    iconButton("close", t("common.close"), on.close),
+  );
+}
+
+function analyze({ mood, intent, risks, replies }, { use }) {
+  const reply = (text) => button(text, () => use(text), { kind: "plain.reply", title: t("advice.use") });
+  return [
+    part("mood", mood),
+    part("intent", intent),
+    part("risks", bullets(risks)),
+    part("replies", replies.length > 0 && h("div.stack", {}, replies.map(reply))),
+  ];
+}
+
+function check({ sensitive_topics: topics, tone, misreadings, fixes }) {
+  const touched = topics.length ? h("p.choices", {}, topics.map((topic) => h("span.chip.warning", {}, topic))) : t("advice.no_topics");
+  return [part("topics", touched), part("tone", tone), part("misreadings", bullets(misreadings)), part("fixes", bullets(fixes))];
+}
+
+function polish({ draft }, { use, copy }) {
+  const actions = [button(t("advice.copy"), () => copy(draft), { kind: "primary", picture: "copy" }), button(t("advice.edit"), () => use(draft))];
+  return [h("p.preview", {}, withChips(draft)), h("div.pair", {}, actions), h("p.hint", {}, t("advice.copy_hint"))];
+}
+
+function part(name, content) {
+  return content && h("div.advice-part", {}, h("h3", {}, t(`advice.parts.${name}`)), content);
+}
+
+function bullets(lines) {
+  return lines.length > 0 && h("ul", {}, lines.map((line) => h("li", {}, line)));
+}

@@ -1,0 +1,66 @@
+// One contact's desk.
+
+import { api } from "../api.js";
+import { backLink, button, field, iconButton } from "../controls.js";
+import { h } from "../dom.js";
+import { toast } from "../feedback.js";
+import { language, t } from "../labels.js";
+import { optionControl } from "../options.js";
+import { go, reload } from "../router.js";
+import { scroller } from "../scroller.js";
+import { launch } from "../session/launch.js";
+import { confirmDeletion, openForm, openSheet } from "../sheet.js";
+import { tab } from "../storage.js";
+import { editContact } from "./contacts.js";
+import { contactHistory } from "./history.js";
+import { workbench } from "./workbench.js";
+
+export async function deskView({ id, signal }) {
+  const contact = await api.get(`/contacts/${id}`);
+  const history = contactHistory(contact);
+  await history.refresh();
+  const bench = workbench(contact, history);
+  const coach = async () => launch(await api.post(`/contacts/${id}/task`, { language: contact.language ?? language }));
+  const top = h(
+    "div.top-bar",
+    {},
+    backLink("#/messages", t("common.back")),
+    h("h1", {}, contact.name),
+    button(t("desk.coach"), coach, { kind: "primary", picture: "step" }),
+    iconButton("settings", t("desk.more"), () => openMenu(contact, history)),
+  );
+  const past = scroller(t("desk.history"), h("div.captions", {}, history.element), signal);
+  return h("div.desk.full", {}, top, past.element, bench.advice, bench.element);
+}
+
+function openMenu(contact, history) {
+  const path = `/contacts/${contact.id}`;
+  const edit = () => editContact(t("desk.edit"), contact, (fields) => api.patch(path, fields).then(() => reload()));
+  const remove = () =>
+    confirmDeletion(t("desk.delete"), t("desk.delete_consequence", { name: contact.name }), async () => {
+      await api.delete(path);
+      tab.set(`desk.${contact.id}`, null);
+      await go("/messages", { replace: true });
+    });
+  openSheet(contact.name, (close) => {
+    const instead = (next) => () => {
+      close();
+      next();
+    };
+    return [
+      optionControl("context"),
+      button(t("desk.edit"), instead(edit), { picture: "edit" }),
+      button(t("desk.import"), instead(() => askToImport(path, history)), { picture: "download" }),
+      button(t("desk.delete"), instead(remove), { kind: "plain.warning", picture: "trash" }),
+    ];
+  });
+}
+
+function askToImport(path, history) {
+  const pasted = field(t("desk.pasted"), { name: "text", rows: 7, required: true, placeholder: t("desk.import_example"), hint: t("desk.import_hint") });
+  openForm(t("desk.import"), pasted, t("desk.import_go"), async ({ text }) => {
+    const { entries } = await api.post(`${path}/import`, { text });
+    await history.refresh();
+    toast(t("desk.imported", { count: entries.length }));
+  });
+}

@@ -1,0 +1,43 @@
+// Requests with a deadline, and one kind of error.
+
+const DEADLINE_MS = 90_000;
+
+/** `status` is 0 when no answer came. `body` holds whatever the answer had beside the error. */
+export class RequestError extends Error {
+  constructor(code, message, status = 0, body = {}) {
+    super(message);
+    Object.assign(this, { code, status, body });
+  }
+}
+
+export async function fetchBlob(url, { method = "GET", body, headers = {} } = {}) {
+  if (body && !(body instanceof FormData)) {
+    body = JSON.stringify(body);
+    headers = { ...headers, "Content-Type": "application/json" };
+  }
+  let response, content;
+  try {
+    response = await fetch(url, { method, body, headers, signal: AbortSignal.timeout(DEADLINE_MS) });
+    content = await response.blob();
+  } catch (error) {
+    throw new RequestError("offline", error.message);
+  }
+  if (!response.ok) throw refusal(response.status, await content.text());
+  return content;
+}
+
+export async function fetchJson(url, options) {
+  const text = await (await fetchBlob(url, options)).text();
+  return text ? JSON.parse(text) : null;
+}
+
+// Reads both our server's errors and Supabase's. A proxy between may answer with neither.
+function refusal(status, text) {
+  try {
+    const { error, error_code, error_description, msg, ...body } = JSON.parse(text);
+    const message = error?.message ?? msg ?? error_description ?? `HTTP ${status}`;
+    return new RequestError(error?.code ?? error_code ?? error, message, status, body);
+  } catch {
+    return new RequestError(status === 413 ? "file_too_large" : "offline", `HTTP ${status}`, status);
+  }
+}

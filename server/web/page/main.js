@@ -1,0 +1,75 @@
+// Starts the page, and shows the view that the address names.
+
+import { dropTokensFromAddress, isSignedIn } from "./account.js";
+import { loadConfig } from "./config.js";
+import { button, emptyState } from "./controls.js";
+import { contactsView } from "./desk/contacts.js";
+import { deskView } from "./desk/view.js";
+import { fill, h } from "./dom.js";
+import { filesView } from "./files/view.js";
+import { RequestError } from "./http.js";
+import { explain, loadLabels, t } from "./labels.js";
+import { drawMasthead } from "./masthead.js";
+import { planView } from "./plan/view.js";
+import { applyTheme, preference } from "./preferences.js";
+import { progressView } from "./progress.js";
+import { reload, startRouter } from "./router.js";
+import { sessionView } from "./session/view.js";
+import { settingsView } from "./settings.js";
+import { signInView } from "./sign-in.js";
+import { startView } from "./start.js";
+
+const RETRY_MS = 3000;
+const VIEWS = new Map([
+  ["plan", planView],
+  ["session", sessionView],
+  ["progress", progressView],
+  ["messages", contactsView],
+  ["contact", deskView],
+  ["files", filesView],
+  ["settings", settingsView],
+]);
+const main = document.getElementById("view");
+
+async function render(route) {
+  const view = isSignedIn() ? (VIEWS.get(route.name) ?? startView) : signInView;
+  main.ariaBusy = "true";
+  const element = await build(view, route);
+  if (route.signal.aborted) return;
+  main.ariaBusy = "false";
+  document.querySelector("dialog")?.close();
+  drawMasthead(route.name);
+  fill(main, element);
+  scrollTo(0, 0);
+  const heading = main.querySelector("h1");
+  heading.tabIndex = -1;
+  document.title = view === startView ? "Firststep" : `${heading.textContent} · Firststep`;
+  // On a phone, a focused field would cover the view with the keyboard.
+  const field = matchMedia("(pointer: fine)").matches && main.querySelector("[data-first]");
+  (field || heading).focus({ preventScroll: true });
+}
+
+async function build(view, route) {
+  try {
+    return await view(route);
+  } catch (error) {
+    if (!(error instanceof RequestError)) throw error;
+    const retry = button(t("common.retry"), () => reload(route.handover), { kind: "primary" });
+    return h("div.page", {}, h("h1", {}, t("common.failed")), emptyState(explain(error), retry));
+  }
+}
+
+async function boot() {
+  try {
+    await Promise.all([loadConfig(), loadLabels(preference("language"))]);
+  } catch {
+    document.getElementById("unreachable").hidden = false;
+    setTimeout(boot, RETRY_MS);
+    return;
+  }
+  startRouter(render);
+}
+
+applyTheme();
+dropTokensFromAddress();
+boot();

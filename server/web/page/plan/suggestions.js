@@ -1,0 +1,46 @@
+// "What do you mean?": readings of the wish, then "Try again", then "Keep my request".
+
+import { api } from "../api.js";
+import { backLink, button, row } from "../controls.js";
+import { fill, h } from "../dom.js";
+import { announce } from "../feedback.js";
+import { withChips } from "../files/placeholders.js";
+import { t } from "../labels.js";
+import { reload } from "../router.js";
+import { safetyCard } from "../session/safety.js";
+import { updatePlan } from "./state.js";
+
+export function suggestionsView({ words, round }, signal) {
+  const top = h("div.top-bar", {}, backLink("#/", t("common.back")), h("h1", {}, t(round.safety ? "plan.pause" : "plan.meaning")));
+  if (round.safety) return h("div.page", {}, top, safetyCard(round.safety));
+  const list = h("div.stack");
+  const excluded = h("p.footnote");
+
+  async function settle(action, body) {
+    const { query } = await api.post(`/intents/${round.id}/${action}`, body);
+    updatePlan({ query });
+    if (!signal.aborted) await reload();
+  }
+
+  async function retry() {
+    const next = await api.post(`/intents/${round.id}/retry`);
+    updatePlan({ round: next });
+    draw(next);
+    announce([next.message ?? t("plan.new_suggestions"), next.excluded_label, next.advice].filter(Boolean).join(" "));
+    list.querySelector("button")?.focus();
+  }
+
+  function draw({ suggestions, message, advice, warnings, excluded_label }) {
+    const choice = ({ id, icon, title, description }) =>
+      row({ lead: h("span.badge.emoji", { "aria-hidden": "true" }, icon), title, detail: description, open: () => settle("choose", { suggestion_id: id }) });
+    const notes = [message, advice, ...warnings].filter(Boolean).map((note) => h("p.note", {}, note));
+    fill(list, suggestions.length > 0 && h("ul.rows", {}, suggestions.map(choice)), notes);
+    fill(excluded, excluded_label);
+  }
+
+  draw(round);
+  const label = (action) => round.options.find((option) => option.action === action).label;
+  const others = h("div.pair", {}, button(label("retry"), retry, { picture: "retry" }), button(label("keep"), () => settle("keep")));
+  const wish = h("div.bubbles", {}, h("p.bubble.mine", {}, withChips(words)));
+  return h("div.page.plan", {}, top, h("div.stack", {}, wish, list, others, excluded));
+}

@@ -1,0 +1,14 @@
+// From a vague wish to a task: suggestions first, then the draft.
+
+import { go } from "../router.js";
+import { draftView } from "./draft.js";
+import { currentPlan, tellDraft } from "./state.js";
+import { suggestionsView } from "./suggestions.js";
+
+export async function planView({ signal }) {
+  const plan = currentPlan();
+  if (!plan) return go("/", { replace: true });
+  if (!plan.query) return suggestionsView(plan, signal);
+  if (!plan.draft) await tellDraft(plan.query);
+  return draftView(signal);
+}

@@ -1,0 +1,29 @@
+// Choices that belong to this browser.
+
+import { device } from "./storage.js";
+
+export const CHOICES = {
+  language: { values: ["en", "zh"], usual: "en" },
+  theme: { values: ["auto", "light", "dark"], usual: "auto" },
+  intensity: { values: ["soft", "playful", "full"], usual: "full" },
+  check_ins: { values: ["off", "light", "frequent"], usual: "light" },
+  minutes: { values: [2, 5, 10, 25], usual: 5 },
+  context: { values: [0, 5, 10], usual: 5 },
+};
+
+export const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+/** The stored choice, or else the usual one. The language defaults to the browser's. */
+export function preference(name) {
+  const wanted = [device.get(name)];
+  if (name === "language") wanted.push(...navigator.languages.map((tag) => tag.slice(0, 2)));
+  return wanted.find((value) => CHOICES[name].values.includes(value)) ?? CHOICES[name].usual;
+}
+
+export function prefer(name, value) {
+  device.set(name, value);
+}
+
+export function applyTheme() {
+  document.documentElement.dataset.theme = preference("theme");
+}

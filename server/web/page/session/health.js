@@ -1,0 +1,65 @@
+// Keeps the user told when the connection, the store or their sign-in is not as it should be.
+
+import { forgetToken, useToken } from "../account.js";
+import { config } from "../config.js";
+import { button } from "../controls.js";
+import { h } from "../dom.js";
+import { explain, t } from "../labels.js";
+import { reload } from "../router.js";
+import { openForm } from "../sheet.js";
+import { tokenField } from "../sign-in.js";
+
+const SIGN_IN_CODES = ["unauthorized", "token_expired"];
+const HOPELESS_CODES = ["session_not_found", "task_not_found", "task_completed", "file_not_found", "invalid_request"];
+
+/** `reconnect` opens the session again, and `onGone` is told if it no longer exists. */
+export function watchHealth(session, notices, { reconnect, onGone }) {
+  let fatal = null;
+
+  session.on("state", ({ state, reason }) => {
+    if (state === "open") notices.clear("connection");
+    if (state === "reconnecting") notices.show("connection", t("session.reconnecting"), { kind: "lasting" });
+    if (state === "closed" && reason !== "ended" && reason !== "left") explainClose(reason);
+  });
+  session.on("error", (error) => {
+    if (error.fatal) fatal = error;
+    else notices.show("error", explain(error));
+  });
+  session.on("warning", (warning) => {
+    if (warning.code !== "token_expiring") notices.show("warning", explain(warning));
+    else if (!config.supabase) askForToken(session, notices);
+  });
+  session.on("ready", () => (fatal = null));
+  session.on("reply.done", ({ saved }) => saved || notices.show("saved", t("session.unsaved"), { kind: "quiet" }));
+  session.on("reply.done", ({ saved }) => saved && notices.clear("saved"));
+  session.on("saved", () => notices.clear("saved"));
+
+  function explainClose(reason) {
+    if (SIGN_IN_CODES.includes(fatal?.code)) {
+      forgetToken();
+      return reload();
+    }
+    if (fatal?.code.startsWith("voice_")) {
+      notices.show("voice", explain(fatal));
+      fatal = null;
+      return reconnect();
+    }
+    const isGone = HOPELESS_CODES.includes(fatal?.code);
+    if (isGone) onGone();
+    const action = isGone
+      ? h("a.button.primary", { href: "#/" }, t("session.leave"))
+      : button(t(reason === "taken_over" ? "session.continue_here" : "common.retry"), reconnect, { kind: "primary" });
+    const text = fatal && reason !== "taken_over" ? explain(fatal) : t(`session.closed.${reason}`);
+    notices.show("connection", text, { kind: "lasting", actions: action });
+  }
+}
+
+function askForToken(session, notices) {
+  const submit = async ({ token }) => {
+    await useToken(token.trim());
+    await session.renewToken();
+    notices.clear("token");
+  };
+  const paste = button(t("account.paste"), () => openForm(t("account.paste"), tokenField(), t("common.save"), submit));
+  notices.show("token", t("account.token_expiring"), { actions: paste });
+}

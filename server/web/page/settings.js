@@ -1,0 +1,54 @@
+// Preferences, what this server offers, and the user's data.
+
+import { email, signOut } from "./account.js";
+import { api, download } from "./api.js";
+import { config } from "./config.js";
+import { button, pageHeading, section, segmented } from "./controls.js";
+import { h } from "./dom.js";
+import { attempt, toast } from "./feedback.js";
+import { t } from "./labels.js";
+import { switchLanguage } from "./masthead.js";
+import { optionControl } from "./options.js";
+import { applyTheme } from "./preferences.js";
+import { go } from "./router.js";
+import { confirmDeletion } from "./sheet.js";
+import { forgetWords } from "./storage.js";
+
+export async function settingsView() {
+  const { suggestions } = await api.get("/preferences");
+  const card = (...children) => h("div.card.stack", {}, children);
+  const language = optionControl("language", (wanted) => attempt(language, () => switchLanguage(wanted)));
+  const exportAll = button(t("settings.export"), () => download("/export", "firststep.json"), { picture: "download" });
+  const erase = button(t("settings.erase"), askToErase, { kind: "plain.warning", picture: "trash" });
+  const leave = button(t("account.sign_out"), () => signOut().then(() => go("/")));
+  return h(
+    "div.page",
+    {},
+    pageHeading(t("nav.settings")),
+    section(t("settings.preferences"), card(language, optionControl("theme", applyTheme), suggestionsControl(suggestions))),
+    section(t("settings.coach"), card(h("p", {}, t(`settings.text.${config.text}`)), h("p", {}, t(config.voice ? `settings.voice.${config.voice}` : "voice.unavailable")))),
+    section(t("settings.data"), card(h("p", {}, t("settings.data_lead")), h("div.pair", {}, exportAll, erase))),
+    config.auth !== "none" && section(t("settings.account"), card(email() && h("p", {}, email()), leave)),
+    h("p.footnote", {}, `Firststep ${config.version}`),
+  );
+}
+
+function suggestionsControl(isOn) {
+  // One after another, so that the last choice is the one that is stored.
+  let saving = Promise.resolve();
+  const save = (suggestions) => {
+    saving = saving.then(() => attempt(control, () => api.put("/preferences", { suggestions })));
+  };
+  const options = [true, false].map((value) => [value, t(value ? "settings.on" : "settings.off")]);
+  const control = segmented(t("settings.suggestions"), options, isOn, save, () => t("settings.suggestions_about"));
+  return control;
+}
+
+function askToErase() {
+  confirmDeletion(t("settings.erase_question"), t("settings.erase_consequence"), async () => {
+    await api.delete("/me");
+    forgetWords();
+    toast(t("settings.erased"));
+    await go("/");
+  });
+}
