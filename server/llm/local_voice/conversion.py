@@ -20,7 +20,7 @@ _SECONDS_PER_TIMESTAMP = 0.02
 def convert(source: Path, target: Path) -> None:
     config = json.loads((source / "config.json").read_bytes())
     generation = json.loads((source / "generation_config.json").read_bytes())
-    if config.get("model_type") != "whisper":
+    if not isinstance(config, dict) or config.get("model_type") != "whisper":
         raise ValueError("it is not a Whisper model")
     spec = WhisperSpec(
         config["encoder_layers"],

@@ -22,7 +22,12 @@ MAX_THREADS = 4
 _PADDING_SECONDS = 3
 _TOKENS_PER_SECOND = 10
 _MAX_NEW_TOKENS = 224
-_NO_SPEECH_CHANCE = 0.5
+# Whisper hears its hint in any noise, but then doubts both that there is speech and its own words.
+_NO_SPEECH = 0.5
+_NO_SPEECH_IF_UNSURE = 0.15
+_UNSURE_LOG_CHANCE = -1
+# With no silence before the speech, Whisper invents a first word.
+_LEAD_IN = bytes(RATE // 2)
 
 
 class Recogniser:
@@ -40,8 +45,8 @@ class Recogniser:
             tidy("", "zh")
 
     def transcribe(self, pcm: bytes, language: Language) -> str:
-        """Return the words in up to 30 s of 16 kHz audio, or nothing if there are none."""
-        samples = np.frombuffer(pcm, "<i2").astype(np.float32) / 32768
+        """Return the words in up to 29 s of 16 kHz audio, or nothing if there are none."""
+        samples = np.frombuffer(_LEAD_IN + pcm, "<i2").astype(np.float32) / 32768
         seconds = math.ceil(len(samples) / RATE)
         window = min(FULL_WINDOW_SECONDS, max(MIN_WINDOW_SECONDS, seconds + _PADDING_SECONDS))
         features = self._features(np.pad(samples, (0, window * RATE - len(samples))), padding=0)
@@ -54,8 +59,10 @@ class Recogniser:
             beam_size=1,
             # CTranslate2 writes at most half of this. The bound cuts a loop short.
             max_length=2 * min(_MAX_NEW_TOKENS, max(len(prompt), seconds * _TOKENS_PER_SECOND)),
+            return_scores=True,
             return_no_speech_prob=True,
         )
-        if result.no_speech_prob > _NO_SPEECH_CHANCE:
+        is_unsure = result.scores[0] < _UNSURE_LOG_CHANCE
+        if result.no_speech_prob > (_NO_SPEECH_IF_UNSURE if is_unsure else _NO_SPEECH):
             return ""
         return tidy(tokenizer.decode(result.sequences_ids[0]), language)

@@ -20,7 +20,7 @@ def tidy(heard: str, language: Language) -> str:
     text = " ".join(_SOUND_EFFECT.sub("", heard[:MAX_TRANSCRIPT_CHARS]).split())
     if language == "zh":
         text = _simplifier()(text)
-    text = _LOOP.sub(r"\1\1", f"{text} ").rstrip()
+    text = _LOOP.sub(r"\1\1", f"{_said_once(text)} ").rstrip()
     phantom = regex.compile("|".join(words["phantoms"]), regex.IGNORECASE)
     text = "".join(
         sentence
@@ -30,6 +30,17 @@ def tidy(heard: str, language: Language) -> str:
     for pattern, meant in words["homophones"].items():
         text = regex.sub(pattern, meant, text, flags=regex.IGNORECASE)
     return text if any(map(str.isalnum, text)) else ""
+
+
+def _said_once(text: str) -> str:
+    """In a short window Whisper may write the whole utterance again and again, until it is cut."""
+    for end in _SENTENCE.finditer(text):
+        once, again = text[: end.end()], text[end.end() :].lstrip()
+        if once and again.startswith(once):
+            gap = text[len(once) : -len(again)]
+            if ((once + gap) * (len(text) // len(once) + 1)).startswith(text):
+                return once
+    return text
 
 
 @cache
