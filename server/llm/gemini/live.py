@@ -64,6 +64,9 @@ class GeminiLive:
             self._changed.set()
 
     def ask(self, prompt: Prompt) -> None:
+        if prompt.new_material:
+            # A model resumed from before this turn would never get these files.
+            self._handle = None
         self._talk.ask(prompt)
         self._changed.set()
 
