@@ -11,7 +11,7 @@ from coach.files.quoting import BUDGET_CHARS
 from coach.files.references import placeholder
 from memory.records import utc_now
 from server.api.requests import STORE, USER, path_id, reply
-from server.api.uploads import Turnstile, check_size, read_upload
+from server.api.uploads import Turnstile, check_size, receive
 from server.errors import RefusalError, not_found
 from server.extraction.faults import UnreadableError
 from server.extraction.runner import extract
@@ -32,8 +32,8 @@ def _shown(listing: Listing) -> dict[str, Any]:
 @routes.post("/v1/files")
 async def upload_file(request: web.Request) -> web.Response:
     check_size(request.content_length or 0)
-    async with _turnstiles.setdefault(request.app, Turnstile()).admit(request[USER].id):
-        name, data = await read_upload(request)
+    turnstile = _turnstiles.setdefault(request.app, Turnstile())
+    async with turnstile.admit(request[USER].id), receive(request) as (name, data):
         try:
             # One character more than is kept shows whether there was more.
             text = await extract(name, data, MAX_FILE_CHARS + 1)

@@ -72,13 +72,25 @@ def check_size(body_bytes: int, file_bytes: int = 0) -> None:
         raise RefusalError("file_too_large", message, 413)
 
 
-async def read_upload(request: web.Request) -> Upload:
+@asynccontextmanager
+async def receive(request: web.Request) -> AsyncIterator[Upload]:
+    data = bytearray()
+    try:
+        yield Upload(await _read_into(data, request), data)
+    finally:
+        # A refusal's traceback would keep the megabytes until the next garbage collection.
+        with suppress(BufferError):  # A worker is still being fed, after a cancellation.
+            data.clear()
+
+
+async def _read_into(data: bytearray, request: web.Request) -> str:
+    """Return the file's name."""
     kind, options = parse_options_header(request.headers.get("Content-Type", ""))
     if kind != "multipart/form-data":
         raise RefusalError("invalid_request", _HOW)
     try:
         async with asyncio.timeout(UPLOAD_SECONDS):
-            return await _read_form(request, options.get("boundary", ""))
+            return await _read_form(data, request, options.get("boundary", ""))
     except TimeoutError:
         message = f"The file did not arrive within {UPLOAD_SECONDS} s."
         raise RefusalError("request_timeout", message, 408) from None
@@ -88,10 +100,10 @@ async def read_upload(request: web.Request) -> Upload:
         raise RefusalError("invalid_request", "The upload was broken off.") from None
 
 
-async def _read_form(request: web.Request, boundary: str) -> Upload:
+async def _read_form(data: bytearray, request: web.Request, boundary: str) -> str:
     # aiohttp's own reader has no bound on what precedes the file, and loses names with `;;`.
     parser = PushMultipartParser(boundary, max_segment_count=_MAX_FIELDS, header_charset="latin1")
-    name, data, received, in_file = None, bytearray(), 0, False
+    name, received, in_file = None, 0, False
 
     async def read(size: int) -> bytes:
         nonlocal received
@@ -112,7 +124,7 @@ async def _read_form(request: web.Request, boundary: str) -> Upload:
                 check_size(received, len(data))
     if name is None:
         raise RefusalError("invalid_request", _HOW)
-    return Upload(name, data)
+    return name
 
 
 def _file_name(segment: MultipartSegment) -> str:

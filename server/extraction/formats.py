@@ -15,8 +15,11 @@ _OLE = b"\xd0\xcf\x11\xe0"
 _OLE_LOCK = "EncryptedPackage".encode("utf-16-le")
 _OTHER_FORMATS = (_OLE, b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"\x1f\x8b", b"\x7fELF", b"{\\rtf")
 
+# A long text is cleaned a piece at a time. A piece runs on to a line end, so as not to split one.
+_PIECE = re.compile(r".{1,65536}[^\n]{0,1024}\n?", re.DOTALL)
 _LINE_END = re.compile("\r{0,2}\n|[\r\v\f]")
-_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufeff\ud800-\udfff]")
+# A terminal's colour codes, and control characters.
+_UNPRINTABLE = re.compile(r"\x1b\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f\ufeff\ud800-\udfff]")
 
 
 def read_text(data: bytes, ending: str, max_chars: int) -> str:
@@ -49,4 +52,4 @@ def _pieces(data: bytes, ending: str) -> Iterable[str]:
         raise UnreadableError("unsupported_format")
     if ending in _DOCUMENT_ENDINGS:
         raise UnreadableError("file_damaged")
-    return [decode(data)]
+    return (piece[0] for piece in _PIECE.finditer(decode(data)))

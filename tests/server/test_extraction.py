@@ -83,6 +83,14 @@ def test_a_long_stretch_of_ascii_does_not_hide_the_encoding(encoding, tail):
     assert read(text.encode(encoding), "csv") == text
 
 
+def test_a_long_text_keeps_each_line_end_single():
+    assert read(b"ab\r\n" * 2_000_000) == ("ab\n" * 70_000)[:200_000]
+
+
+def test_colour_codes_and_an_old_end_of_file_mark_are_dropped():
+    assert read(b"\x1b[1;32mpassed\x1b[0m\r\n\x1a") == "passed\n"
+
+
 def test_one_bad_byte_does_not_spoil_utf8():
     assert read("先写提纲，再写正文".encode()[:-1]) == "先写提纲，再写正\ufffd"
 
