@@ -37,6 +37,8 @@ def start_of(draft):
     [
         ("I need to write tomorrow at 7pm for half an hour", "write", 30, "03-05 19:00"),
         ("Can you help me with my taxes? Maybe 40 minutes.", "my taxes", 40, None),
+        ("I only have 20 minutes to clean the kitchen", "clean the kitchen", 20, None),
+        ("bake at 350 for 1:30 hours", "bake at 350", 90, None),
         ("take a 20-minute nap", "take a nap", 20, None),
         ("20 minutes of yoga tonight at 8", "yoga", 20, "03-04 20:00"),
         ("practice piano 1 1/2 hours", "practice piano", 90, None),
@@ -58,6 +60,8 @@ def start_of(draft):
         ("今晚8点 study ３０ min", "study", 30, "03-04 20:00"),
         ("提醒我过半小时去收衣服", "收衣服", None, "03-04 10:30"),
         ("做20分钟的瑜伽", "做瑜伽", 20, None),
+        ("我有二十分钟，想收拾桌子", "收拾桌子", 20, None),
+        ("八点差一刻写作业", "写作业", None, "03-04 19:45"),
         ("跑个半小时", "跑", 30, None),
         ("三点到四点半写代码", "写代码", 90, "03-04 15:00"),
         ("准备明天的会议，一小时", "准备明天的会议", 60, None),
