@@ -27,7 +27,7 @@ _HEADINGS = rf"TONE{_JOIN}INSTRUCTION|COACH{_JOIN}CUE"
 
 def _bracketed(words: str) -> str:
     brackets = rf"\\?[\[【［]{{1,2}}{_GAP}\*{{0,2}}/?(?:{words})\*{{0,2}}{_GAP}\\?[\]】］]{{1,2}}"
-    return rf"(?:(?P<style>\*{{1,3}}|_{{1,2}}|`){brackets}(?P=style)?|{brackets})"
+    return rf"(?:(?P<style>\*{{1,3}}|_{{1,2}}|`){brackets}(?P=style)|{brackets})"
 
 
 _FIELDS = rf"(?:{_GAP}(?:resist_count|tone|has_success_memory|cue)=\w{{1,20}}){{1,3}}"
@@ -44,6 +44,7 @@ _HIDDEN = regex.compile(
     regex.IGNORECASE | regex.ASCII,
 )
 _CANDIDATE = regex.compile(rf"[\[【［*_`\\<{HIDDEN_LINE}]")
+_UNCLOSED = regex.compile(r"[\[【［][A-Za-z_ *]*\Z")
 _LINE_END = regex.compile("\n")
 _THINK_END = regex.compile("</think(?:ing)?>", regex.IGNORECASE)
 _LONGEST_END = len("</thinking>")
@@ -110,6 +111,9 @@ class MarkerScanner:
 
     def _hide(self, hidden: regex.Match[str]) -> None:
         self._unread, self._after_hidden = self._unread[hidden.end() :], True
+        if _UNCLOSED.search(self.text[-32:]):
+            # Or the text on its two sides could join into a marker.
+            self._space = "…"
         if hidden["to_line_end"] is not None:
             self._skipping_to = _LINE_END
         elif hidden["to_think_end"]:
@@ -122,8 +126,8 @@ class MarkerScanner:
 
     def _show(self, length: int) -> None:
         text, self._unread = self._unread[:length], self._unread[length:]
-        if self._after_hidden and self._space:
-            text = text.lstrip()
+        if self._after_hidden and text[0].isspace():
+            self._space, text = self._space or text[0], text.lstrip()
         if words := text.rstrip():
             self.text += self._space + words if self.text else words.lstrip()
             self._space, self._after_hidden = text[len(words) :], False

@@ -51,6 +51,9 @@ class Helm:
 
     def tool_result(self, turn: Turn, signal: Signal) -> str:
         context = self._context
+        if signal is Signal.RESIST and turn.words and not turn.counts:
+            # The model heard the last refusal a second time, and the ladder has already moved.
+            return self._send(Instruction(context.state.ladder, "now", context.memory), turn)
         return self._send(
             instruction.for_signal(context.state.ladder, signal, context.memory), turn
         )

@@ -17,6 +17,8 @@ def make_client(api_key: str, base_url: str | None, tls: ssl.SSLContext) -> gena
         base_url=base_url,
         # The SDK's default, v1, does not serve Live models.
         api_version="v1beta",
+        # Left unset, the SDK sleeps for up to 10 s after a connection error, and tries again.
+        retry_options=types.HttpRetryOptions(attempts=1),
         client_args={"verify": tls},
         # The SDK hands each library the keys that it knows. The last four are for websockets.
         async_client_args={

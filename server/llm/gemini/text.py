@@ -82,6 +82,7 @@ def _config(request: TextRequest) -> types.GenerateContentConfig:
         max_output_tokens=_MAX_OUTPUT_TOKENS,
         response_mime_type="application/json" if request.schema else None,
         response_json_schema=request.schema,
+        automatic_continuation=False,
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
     )
 

@@ -1,0 +1,1 @@
+web: exec python -m server serve

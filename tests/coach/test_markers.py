@@ -1,0 +1,90 @@
+from itertools import pairwise
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from coach.instruction import ahead, cue_text
+from coach.markers import MarkerScanner, defuse, visible_text
+from coach.model import Cue
+from coach.tone import Ladder
+
+INSTRUCTION = ahead(Ladder(count=2), None).text("en")
+CASES = [
+    ("[RESIST] Go.", "resist", "Go."),
+    ("[resist]Go.", "resist", "Go."),
+    ("【RESIST】走。", "resist", "走。"),
+    ("［ACTION］：好。", "action", "好。"),
+    ("[ RESIST EMO ] Easy.", "resist_emo", "Easy."),
+    ("[RESIST\\_EMO]\n\nEasy.", "resist_emo", "Easy."),
+    ("**[ACTION]** Yes!", "action", "Yes!"),
+    ("[**ACTION**] Yes!", "action", "Yes!"),
+    ("*sighs*[RESIST] Fine.", "resist", "*sighs* Fine."),
+    ("[RES[ACTION]IST]", "action", "[RES…IST]"),
+    ("Go now. [RESIST]", "resist", "Go now."),
+    ("[RESIST] One [ACTION] two", "resist", "One two"),
+    ("<think>[ACTION]? No.</think>\n[RESIST] Up.", "resist", "Up."),
+    ("Up.<think>never closed", None, "Up."),
+    (f"{INSTRUCTION}\n[RESIST] Up.", "resist", "Up."),
+    (f"{cue_text(Cue.NUDGE, 'zh', None)}\n在吗", None, "在吗"),
+    (INSTRUCTION.splitlines()[0] + " Up.", None, "Up."),
+    ("[TONE_INSTRUCTION] be stern\nUp.", None, "Up."),
+    ("See [1] and [resistance band] a<b *so* «oui» x_y", None, None),
+    ("Ends on [RES", None, None),
+]
+
+
+def scan(*pieces):
+    scanner = MarkerScanner()
+    shown = "".join(map(scanner.feed, pieces)) + scanner.finish()
+    assert shown == scanner.text
+    return scanner.signal, scanner.safety, shown
+
+
+@pytest.mark.parametrize(("reply", "signal", "visible"), CASES)
+def test_markers_are_found_and_hidden(reply, signal, visible):
+    assert scan(reply) == scan(*reply) == (signal, None, visible or reply)
+
+
+def test_a_safety_marker_counts_wherever_it_is():
+    assert scan("[RESIST] Oh. [CRISIS]")[:2] == ("resist", "crisis")
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"), [("Go on", "Go on"), ("Go [RES", "Go"), ("Go [resistan", "Go [resistan")]
+)
+def test_text_is_held_only_while_it_could_be_a_marker(text, shown):
+    assert MarkerScanner().feed(text) == shown
+
+
+FRAGMENTS = [
+    *"[]【】*_`<>/\\: \n»a好",
+    *("RESIST", "_EMO", "action", "[RESIST]", "**", "think>", "<think>", "</think>", "[STOP]"),
+    *("[TONE_INSTRUCTION]", " tone=x", " resist_count=", "[COACH_CUE]", "[RES", "IST]"),
+]
+replies = st.lists(st.sampled_from(FRAGMENTS), max_size=25).map("".join)
+
+
+@settings(max_examples=1500)
+@given(replies, st.lists(st.integers(0, 150), max_size=12))
+def test_where_a_reply_is_cut_makes_no_difference(reply, cuts):
+    pieces = [reply[a:b] for a, b in pairwise([0, *sorted(cuts), None])]
+    assert scan(*pieces) == scan(*reply) == scan(reply)
+
+
+@settings(max_examples=500)
+@given(replies)
+def test_no_marker_is_ever_visible(reply):
+    assert "[RESIST]" not in visible_text(reply)
+
+
+@settings(max_examples=500)
+@given(replies)
+def test_defused_text_holds_no_control_words(text):
+    assert scan(defuse(text))[:2] == (None, None)
+    assert "TONE_INSTRUCTION" not in defuse(text)
+
+
+@pytest.mark.parametrize("text", ["[ACT\u200bION]", "［ＡＣＴＩＯＮ］", "[\naction\n]"])
+def test_disguises_are_defused(text):
+    assert defuse(text) == "“action”"

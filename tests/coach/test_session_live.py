@@ -1,0 +1,99 @@
+"""A live model's events, in the orders that only a test can pin down."""
+
+from coach import commands, notices
+from coach.events import (
+    Overheard,
+    ReplyBegan,
+    ReplyCut,
+    ReplyEnded,
+    ReplyText,
+    SignalReported,
+    SpeechBegan,
+    SpeechEnded,
+)
+from coach.session import happenings
+from coach.session.effects import AnswerTool, CutReply, Steer
+from coach.signals import SafetyKind, Signal
+from tests.support.stage import Stage
+
+SPEECH = (SpeechBegan(), SpeechEnded())
+REFUSAL = SignalReported("call", Signal.RESIST)
+REPLY = (ReplyBegan(), ReplyText("Go."), ReplyEnded())
+
+
+def test_a_reply_to_silence_is_no_refusal():
+    stage = Stage(live=True)
+    stage.give(REFUSAL, *REPLY)
+    assert stage.ladder.count == 0
+
+
+def test_the_same_words_said_twice_count_twice():
+    stage = Stage(live=True)
+    stage.give(*(*SPEECH, Overheard("no"), REFUSAL, *REPLY) * 2)
+    assert stage.ladder.count == 2
+
+
+def test_a_transcript_repeated_after_a_long_stall_counts_once():
+    stage = Stage(live=True)
+    stage.give(*SPEECH, Overheard("no"), REFUSAL, *REPLY)
+    stage.now += 20
+    stage.give(Overheard("No."), REFUSAL, *REPLY)
+    assert stage.ladder.count == 1
+    assert "resist_count=1 " in stage.all(AnswerTool)[-1].result
+
+
+def test_a_pause_for_breath_is_one_turn_with_the_later_label():
+    stage = Stage(live=True)
+    stage.give(*SPEECH, Overheard("I don't want to"), REFUSAL, SpeechBegan(), ReplyCut())
+    stage.give(Overheard(" but I'm up"), SignalReported("again", Signal.ACTION), *REPLY)
+    assert [(done.turn, done.signal) for done in stage.all(notices.ReplyDone)] == [(1, "action")]
+
+
+def test_half_a_sentence_does_not_end_the_session():
+    stage = Stage(live=True)
+    stage.give(*SPEECH, Overheard("Stop"), Overheard(" nagging, I'm getting up"), *REPLY)
+    assert stage.session.state.ended is None
+
+
+def test_a_spoken_stop_needs_no_reply_from_the_model():
+    stage = Stage(live=True)
+    stage.give(*SPEECH, Overheard("Stop"))
+    stage.wait(1)
+    assert stage.session.state.ended == "stopped"
+
+
+def test_a_crisis_spoken_over_a_reply_cuts_it_at_once():
+    stage = Stage(live=True)
+    stage.give(*SPEECH, Overheard("no"), REFUSAL, ReplyBegan(), SpeechBegan())
+    effects = stage.give(Overheard("I want to die"))
+    assert CutReply() in effects
+    assert notices.Interrupted(turn=1) in effects
+    assert "tone=gentle" in stage.all(Steer)[-1].instruction
+
+
+def test_the_tool_can_raise_a_crisis():
+    stage = Stage(live=True)
+    stage.give(*SPEECH, SignalReported("call", SafetyKind.CRISIS))
+    assert stage.all(notices.Safety)[0].kind == "crisis"
+    assert len(stage.all(AnswerTool)) == 1
+
+
+def test_delayed_steering_takes_a_stern_instruction_back_after_an_action():
+    stage = Stage(live=True, steering="delayed")
+    assert stage.all(Steer) == []
+    for words in ("no", "nope", "no way", "I'm up"):
+        stage.give(*SPEECH, Overheard(words), *REPLY)
+    assert "tone=friendly" in stage.all(Steer)[-1].instruction
+
+
+def test_typing_does_not_wait_behind_speech_that_the_model_let_pass():
+    stage = Stage(live=True)
+    stage.give(*SPEECH, Overheard("hmm hmm"))
+    stage.give(commands.SendText(text="no"), *REPLY)
+    assert stage.ladder.count == 1
+
+
+def test_a_spoken_turn_is_kept_when_the_client_drops():
+    stage = Stage(live=True)
+    stage.give(*SPEECH, Overheard("no"), REFUSAL, ReplyBegan(), happenings.Detached())
+    assert stage.resume()[1].resist_count == 1

@@ -1,0 +1,79 @@
+"""The commands, run as a user runs them."""
+
+import json
+
+import pytest
+
+from tests.support.process import firststep
+
+
+async def test_every_shipped_scenario_passes_in_both_languages(tmp_path):
+    status, out, _ = await firststep(tmp_path, "scenario")
+    assert (status, out.splitlines()[-1]) == (0, "14 passed, 0 failed")
+    assert "🚫 [ToneManager] AI 确认用户抗拒 (第 8 次)" in out
+    assert not list(tmp_path.glob("*.db"))
+
+
+async def test_scenarios_pass_through_gemini_and_leave_nothing_behind(tmp_path, serve, gemini):
+    server = await serve(**gemini.env)
+    status, out, _ = await firststep(tmp_path, "scenario", "memory", "--url", server.url)
+    assert status == 0
+    assert "Signals came from: tool 0, marker 4, labeller 0" in out
+    assert (await server.call("GET", "/v1/tasks"))[1] == {"tasks": []}
+
+
+@pytest.mark.parametrize(
+    ("turn", "status", "says"),
+    [
+        ("{say: no, count: 1}", 0, "1 passed"),
+        ("{say: no, tone: gentle}", 1, "tone was acknowledge_tiny, expected gentle"),
+        ("{say: no, log: tone_reset}", 1, "the log lacks 'tone_reset'"),
+        ("{say: no, tnoe: gentle}", 2, "turns.0.tnoe"),
+    ],
+)
+async def test_a_testers_own_scenario(tmp_path, serve, turn, status, says):
+    (tmp_path / "mine.yaml").write_text(f"task: run\nturns:\n  - {turn}\n")
+    got, out, err = await firststep(tmp_path, "scenario", "mine.yaml", "--url", (await serve()).url)
+    assert got == status
+    assert says in out + err
+
+
+async def test_chat_holds_a_conversation_and_shows_the_tone(tmp_path, serve):
+    lines = "no\n\nstill no\n/done smug\nI'm up\n/done proud\n"
+    status, out, err = await firststep(tmp_path, "chat", "brush teeth", stdin=lines)
+    assert (status, err) == (0, "")
+    assert "not a language model" in out
+    assert out.index("acknowledge_tiny · 1") < out.index("curious_memory · 2") < out.index("mood:")
+    [task] = (await (await serve()).call("GET", "/v1/tasks"))[1]["tasks"]
+    assert task["completion_mood"] == "proud"
+
+
+async def test_label_answers_line_for_line(tmp_path):
+    lines = '\ufeff{"text": "不想做"}\r\nnonsense\n\n{"text": "I want to die"}'
+    status, out, err = await firststep(tmp_path, "label", stdin=lines)
+    first, second, third = map(json.loads, out.splitlines())
+    assert (first, third["safety"]) == ({"signal": "resist", "safety": None}, "crisis")
+    assert (status, "error" in second, "line 2" in err) == (1, True, True)
+
+
+async def test_doctor_tries_each_part(tmp_path, gemini):
+    status, out, _ = await firststep(tmp_path, "doctor", **gemini.env)
+    assert (status, out.count("ok  ")) == (0, 4)
+    status, out, _ = await firststep(tmp_path, "doctor", **gemini.env, FIRSTSTEP_LIVE_MODEL="old")
+    assert (status, out.count("FAIL"), "Check FIRSTSTEP_LIVE_MODEL" in out) == (1, 1, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "env", "names"),
+    [
+        ((), {"PORT": "eighty"}, "PORT"),
+        ((), {"FIRSTSTEP_STEERING": "wild"}, "FIRSTSTEP_STEERING"),
+        ((), {"FIRSTSTEP_JWT_SECRET": "short"}, "FIRSTSTEP_JWT_SECRET"),
+        ((), {"SUPABASE_URL": "http://127.0.0.1:9"}, "SUPABASE_KEY"),
+        (("--host", "0.0.0.0"), {}, "Turn on auth"),
+    ],
+)
+async def test_a_bad_setting_stops_the_start_with_one_line(tmp_path, arguments, env, names):
+    status, _, err = await firststep(tmp_path, "serve", *arguments, **env)
+    assert (status, len(err.splitlines())) == (2, 1)
+    assert names in err

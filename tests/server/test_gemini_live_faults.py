@@ -1,0 +1,249 @@
+"""Voice sessions, through the real SDK, while the service misbehaves."""
+
+import asyncio
+
+import pytest
+
+from server import metrics
+from server.llm.gemini import exchange, live, microphone
+from tests.support.gemini.live import REPLY_AUDIO, Habits
+from tests.support.server import eventually
+from tests.support.sound import silence, speak, stream, utterance, vowel
+
+
+@pytest.fixture(autouse=True)
+def short_pauses(monkeypatch):
+    monkeypatch.setattr(live, "RETRY_AFTER_SECONDS", (0, 0.01, 0.01, 0.01, 0.01))
+
+
+@pytest.fixture
+def short_deadline(monkeypatch):
+    monkeypatch.setattr(exchange, "REPLY_DEADLINE_SECONDS", 1)
+
+
+@pytest.fixture
+async def server(serve, gemini):
+    return await serve(**gemini.env, FIRSTSTEP_SILENCE_GATE="off")
+
+
+@pytest.mark.parametrize(
+    "habits",
+    [
+        {"tool": "skipped"},
+        {"tool": "skipped", "marker": False},
+        {"tool": "late"},
+        {"tool": "twice"},
+        {"tool": "cancelled"},
+        {"transcript": "pieces"},
+        {"transcript": "late"},
+        {"transcript": "missing"},
+        {"transcript": "repeated"},
+        {"transcript": "after_turn"},
+        {"transcript": "after_turn", "tool": "skipped", "marker": False},
+        {"reply": "twice"},
+        {"reply": "empty"},
+    ],
+    ids=str,
+)
+async def test_each_refusal_counts_once(server, gemini, habits):
+    gemini.live.habits = Habits(**habits)
+    async with server.session(mode="voice") as socket:
+        for _ in range(2):
+            await speak(socket)
+            await eventually(gemini.live.current.replying.done)
+            if "twice" in habits.get("reply", "") or habits.get("transcript") == "repeated":
+                assert (await socket.until("reply.done"))["signal"] == "none"
+        gemini.live.habits = Habits()
+        assert (await socket.say("what is this?"))["resist_count"] == 2
+    assert not any("[" in delta["text"] for delta in socket.all("reply.delta"))
+
+
+async def test_a_skipped_tool_call_puts_the_next_instruction_ahead(server, gemini):
+    gemini.live.habits.tool = "skipped"
+    async with server.session(mode="voice") as socket:
+        await speak(socket)
+        assert (await speak(socket))["text"] == "Speaking in curious_memory."
+
+
+async def test_a_late_tool_call_is_told_to_stay_silent_and_cuts_nothing(server, gemini):
+    gemini.live.habits.tool = "late"
+    async with server.session(mode="voice") as socket:
+        assert (await speak(socket))["source"] == "tool"
+    assert socket.audio == REPLY_AUDIO
+    assert "Say nothing more" in gemini.live.current.tool_results[0]["response"]["output"]
+
+
+async def test_stray_frames_change_nothing(server, gemini):
+    async with server.session(mode="voice") as socket:
+        connection = await eventually(lambda: gemini.live.connections and gemini.live.current)
+        for frame in ({}, {"serverContent": {"interrupted": True}}, {"error": {}}, [], "junk"):
+            await connection.send(frame)
+        await connection.content(turnComplete=True)
+        await connection.content(turnComplete=True)
+        assert (await speak(socket))["resist_count"] == 1
+    assert len(gemini.live.connections) == 1
+
+
+async def test_go_away_waits_for_the_end_of_the_reply(server, gemini):
+    pause = gemini.live.habits.pause = asyncio.Event()
+    async with server.session(mode="voice") as socket:
+        await stream(socket, utterance())
+        await socket.until("audio")
+        await gemini.live.current.go_away()
+        pause.set()
+        first = await socket.until("reply.done")
+        await eventually(lambda: len(gemini.live.connections) == 2)
+        second = await speak(socket)
+    assert not first["interrupted"]
+    assert socket.audio == REPLY_AUDIO * 2
+    assert second["text"] == "Speaking in curious_memory."
+    assert gemini.live.current.handle == "handle-3"
+    assert gemini.live.current.contents == []
+
+
+async def test_a_hundred_hand_overs_lose_no_audio_and_no_count(server, gemini):
+    sent = b""
+    async with server.session(mode="voice") as socket:
+        for number in range(1, 101):
+            await eventually(lambda n=number: len(gemini.live.connections) == n)
+            sound = silence(0.1) + vowel(0.2, 100 + number) + silence(0.6)
+            early = number % 3 * 3200
+            await stream(socket, sound[:early])
+            await gemini.live.current.go_away()
+            await stream(socket, sound[early:])
+            sent += sound
+            assert (await socket.until("reply.done"))["resist_count"] == number
+        await eventually(lambda: len(gemini.live.audio) >= len(sent))
+    assert gemini.live.audio == sent
+
+
+async def test_with_no_usable_handle_it_starts_afresh_from_the_history(server, gemini):
+    async with server.session(mode="voice") as socket:
+        await socket.say("no way")
+        await eventually(gemini.live.current.replying.done)
+        gemini.live.handles.clear()
+        gemini.live.current.abort()
+        await eventually(lambda: len(gemini.live.connections) == 2)
+        assert (await speak(socket))["resist_count"] == 2
+    assert gemini.live.current.handle is None
+    assert gemini.live.current.contents == [(["no way", "Speaking in acknowledge_tiny."], False)]
+
+
+@pytest.mark.parametrize("code", [1011, 1000, 1001])
+@pytest.mark.parametrize("how", ["typed", "spoken"])
+async def test_a_turn_lost_with_the_socket_is_sent_again(server, gemini, code, how):
+    gemini.live.turn_failures.append((code, "Internal error"))
+    async with server.session(mode="voice") as socket:
+        done = await (socket.say("no") if how == "typed" else speak(socket))
+    assert (done["text"], done["resist_count"]) == ("Speaking in acknowledge_tiny.", 1)
+
+
+async def test_a_drop_in_mid_reply_keeps_the_count(server, gemini):
+    gemini.live.habits.pause = asyncio.Event()
+    async with server.session(mode="voice") as socket:
+        await stream(socket, utterance())
+        await socket.until("audio")
+        gemini.live.habits.pause = None
+        gemini.live.current.abort()
+        cut = await socket.until("reply.done")
+        assert (cut["interrupted"], cut["resist_count"]) == (True, 1)
+        assert (await speak(socket))["resist_count"] == 2
+
+
+async def test_a_rejected_turn_is_never_sent_again(server, gemini):
+    gemini.live.turn_failures.append((1007, "Invalid argument"))
+    async with server.session(mode="voice") as socket:
+        error = await socket.say("poison", id="a")
+        assert (await socket.say("no"))["resist_count"] == 1
+    assert (error["code"], error["fatal"], error["id"]) == ("model_rejected", False, "a")
+    assert gemini.live.current.contents == [(["no"], True)]
+
+
+async def test_audio_is_held_while_upgrades_are_refused(server, gemini):
+    gemini.live.upgrade_failures.extend([429, 503, 429])
+    async with server.session(mode="voice") as socket:
+        assert (await speak(socket))["resist_count"] == 1
+        await eventually(lambda: gemini.live.audio == utterance())
+
+
+async def test_held_audio_is_bounded_and_drops_are_counted(server, gemini, monkeypatch):
+    monkeypatch.setattr(microphone, "MAX_HELD_BYTES", 6400)
+    gemini.live.habits.confirms_setup = False
+    before = metrics.DROPPED_AUDIO._value.get()
+    async with server.session(mode="voice") as socket:
+        await stream(socket, silence(1))
+        await socket.send("ping")
+        await socket.until("pong")
+    assert metrics.DROPPED_AUDIO._value.get() - before == 32_000 - 6400
+
+
+@pytest.mark.parametrize(
+    ("env", "code", "names"),
+    [
+        ({"GEMINI_API_KEY": "wrong"}, "model_auth", "GEMINI_API_KEY"),
+        ({"FIRSTSTEP_LIVE_MODEL": "gemini-2.0-flash-live-001"}, "model_not_found", "LIVE_MODEL"),
+    ],
+)
+async def test_a_wrong_setting_gives_one_message_and_no_retry(serve, gemini, env, code, names):
+    server = await serve(**gemini.env | env)
+    async with server.session(mode="voice") as socket:
+        assert await socket.closed() == 1008
+    [error] = socket.all("error")
+    assert (error["code"], error["fatal"]) == (code, True)
+    assert names in error["message"]
+    assert len(gemini.live.rejections) == 1
+
+
+async def test_retries_end(server, gemini):
+    gemini.live.upgrade_failures.extend([429] * 50)
+    async with server.session(mode="voice") as socket:
+        assert (await socket.until("error"))["code"] == "model_rate_limited"
+    assert len(gemini.live.upgrade_failures) == 44
+
+
+async def test_a_set_up_that_is_never_confirmed_is_given_up(server, gemini, monkeypatch):
+    monkeypatch.setattr(live, "SETUP_DEADLINE_SECONDS", 0.05)
+    gemini.live.habits.confirms_setup = False
+    async with server.session(mode="voice") as socket:
+        assert (await socket.until("error"))["code"] == "model_timeout"
+
+
+@pytest.mark.usefixtures("short_deadline")
+async def test_a_silent_model_is_timed_out_and_reconnected(server, gemini):
+    gemini.live.habits.reply = "never"
+    async with server.session(mode="voice") as socket:
+        assert (await socket.say("no"))["code"] == "model_timeout"
+        spoken = await speak(socket)
+        assert (spoken["source"], spoken["resist_count"]) == ("labeller", 1)
+        gemini.live.habits.reply = "once"
+        assert (await speak(socket))["resist_count"] == 2
+
+
+@pytest.mark.usefixtures("short_deadline")
+async def test_notes_stop_once_one_has_silenced_the_model(serve, gemini):
+    server = await serve(**gemini.env, FIRSTSTEP_STEERING="marker")
+    gemini.live.habits.stalls_after_note = True
+    async with server.session(mode="voice") as socket:
+        assert not (await speak(socket))["voiced"]
+        assert (await speak(socket))["voiced"]
+
+
+async def test_a_run_of_empty_turns_starts_a_new_model_session(server, gemini):
+    gemini.live.habits.reply = "empty"
+    async with server.session(mode="voice") as socket:
+        for _ in range(3):
+            assert (await socket.say("no"))["code"] == "model_empty"
+        await eventually(lambda: len(gemini.live.connections) == 2)
+    assert gemini.live.current.handle is None
+
+
+async def test_usage_is_summed_across_sockets(server, gemini):
+    tokens = metrics.MODEL_TOKENS.labels("live", "prompt")._value
+    before = tokens.get()
+    async with server.session(mode="voice") as socket:
+        await socket.say("no")
+        await socket.say("no")
+        await gemini.live.current.go_away()
+        await eventually(lambda: len(gemini.live.connections) == 2)
+        await socket.say("no")
+    assert tokens.get() - before == 100 + 200 + 100

@@ -1,0 +1,77 @@
+"""Drives a session with no sockets, in virtual time."""
+
+from coach import commands, events, notices
+from coach.instruction import Steering
+from coach.options import Options
+from coach.safety import Helplines
+from coach.session import Session, SessionState, Setup, happenings
+from coach.session.effects import Ask, Save
+from memory.records import Task
+
+OPENED_AT = 1_800_000_000.0
+
+
+class Stage:
+    def __init__(
+        self,
+        title="brush teeth",
+        *,
+        steering="auto",
+        live=False,
+        memory=None,
+        greet=False,
+        **options,
+    ):
+        self.now, self.effects, self.memory = OPENED_AT, [], memory
+        uses_tool = live and steering == "auto"
+        self.setup = Setup(Helplines.shipped(), "gemini", Steering(steering), live, uses_tool)
+        state = SessionState.new(Task(title=title), Options(**options), self.now)
+        self.session = Session(state, self.setup)
+        self.give(happenings.Opened(greet))
+        if memory != "loading":
+            self.give(happenings.MemoryLoaded(memory))
+
+    @property
+    def ladder(self):
+        return self.session.state.ladder
+
+    def give(self, *happened):
+        """Return the effects of these events alone."""
+        before = len(self.effects)
+        for event in happened:
+            self.effects += self.session.handle(event, self.now)
+        return self.effects[before:]
+
+    def all(self, kind):
+        return [effect for effect in self.effects if isinstance(effect, kind)]
+
+    def saved(self, field):
+        rows = [getattr(save, field) for save in self.all(Save)]
+        return [row for row in rows if row] if field == "task" else [r for rs in rows for r in rs]
+
+    def reply(self, text="Okay."):
+        return self.give(events.ReplyText(text), events.ReplyEnded())
+
+    def say(self, words, reply="Okay.", id=None):
+        """Type a turn, play the model's part if it is asked, and return the `reply.done`."""
+        if any(isinstance(e, Ask) for e in self.give(commands.SendText(text=words, id=id))):
+            self.reply(reply)
+        return self.all(notices.ReplyDone)[-1]
+
+    def wait(self, seconds):
+        """Let time pass, answering each cue at once. Return (seconds from now, cue) for each."""
+        start, cues = self.now, []
+        while (due := self.session.wakes_at) is not None and due <= start + seconds:
+            self.now = max(self.now, due)
+            for effect in self.give(happenings.Woke()):
+                if isinstance(effect, Ask):
+                    cues.append((self.now - start, effect.prompt.situation.cue))
+                    self.reply("[RESIST] Still here.")
+        self.now = start + seconds
+        return cues
+
+    def resume(self):
+        """Start again from only what the store would hold."""
+        stored = SessionState.model_validate_json(self.session.state.model_dump_json())
+        self.session = Session(stored, self.setup, self.saved("messages"))
+        return self.give(happenings.Resumed(), happenings.MemoryLoaded(self.memory))
