@@ -24,6 +24,7 @@ _CONTESTS = {"gb18030": (("gb18030",), _BIG5), "big5hkscs": (_BIG5, ("gb18030",)
 _CONTROLS = rb"\x00-\x08\x0e-\x19\x1c-\x1f"
 _CONTROL = re.compile(rb"[%s]" % _CONTROLS)
 _TELLING = re.compile(rb"[%s\x80-\xff]" % _CONTROLS)
+_UNLIKE_WESTERN = re.compile(rb"[\xa1-\xfe]{4}")
 _SAMPLE_BYTES = 32_768
 _LEAD_IN_BYTES = 64
 
@@ -59,7 +60,8 @@ def _guess(sample: bytes) -> str:
 
     detected = chardet.detect(sample, include_encodings=_LEGACY, compat_names=False)["encoding"]
     pick = codecs.lookup(detected or "cp1252").name
-    favoured, rivals = _CONTESTS.get(pick, ((pick,), ()))
+    unless_western = ("gb18030", *_BIG5) if _UNLIKE_WESTERN.search(sample) else ()
+    favoured, rivals = _CONTESTS.get(pick, ((pick,), unless_western))
     handicaps = dict.fromkeys(("utf-8", *favoured), 0.0)
     handicaps |= dict.fromkeys((*rivals, "utf-16-le", "utf-16-be"), _HANDICAP)
 

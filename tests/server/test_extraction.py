@@ -77,6 +77,14 @@ def test_chinese_with_no_ascii_at_all_is_recognised(encoding):
     assert read("明天上午把报告交给老师".encode(encoding)) == "明天上午把报告交给老师"
 
 
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [("gb18030", "不要不要不要啊啊啊"), ("cp1252", "créééé ———— «été»")],
+)
+def test_a_run_of_high_bytes_is_chinese_only_if_it_reads_as_chinese(encoding, text):
+    assert read(text.encode(encoding)) == text
+
+
 @pytest.mark.parametrize(("encoding", "tail"), [("gb18030", "最后一行"), ("cp1252", "déjà vu")])
 def test_a_long_stretch_of_ascii_does_not_hide_the_encoding(encoding, tail):
     text = "id,name\n" * 20_000 + tail
