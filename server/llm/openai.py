@@ -1,7 +1,6 @@
 """A text model behind the OpenAI chat completions API: Ollama, llama.cpp, vLLM, DeepSeek."""
 
 import asyncio
-import ssl
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Any
@@ -24,17 +23,10 @@ _JSON_MODES = ("json_schema", "json_object", None)
 class OpenAiText:
     """With no `model`, it takes the first that the server lists."""
 
-    def __init__(
-        self,
-        base_url: str,
-        api_key: str | None,
-        model: str | None,
-        tls: ssl.SSLContext | None = None,
-    ) -> None:
+    def __init__(self, base_url: str, api_key: str | None, model: str | None) -> None:
         self._base_url = base_url.rstrip("/").removesuffix("/chat/completions")
         self._api_key = (api_key or "").strip()
         self._model = model
-        self._tls = tls
         self._json_modes: tuple[str | None, ...] = _JSON_MODES
         self._session: aiohttp.ClientSession | None = None
 
@@ -106,7 +98,7 @@ class OpenAiText:
 
     def _open_session(self) -> aiohttp.ClientSession:
         return aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=MAX_CONNECTIONS, ssl=self._tls or True),
+            connector=aiohttp.TCPConnector(limit=MAX_CONNECTIONS),
             headers={"Authorization": f"Bearer {self._api_key}"} if self._api_key else None,
             timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),

@@ -1,11 +1,16 @@
-"""The real speech models, downloaded once into the user's cache and shared by every test run."""
+"""The real speech models are downloaded once, to where the product keeps them."""
+
+import os
+from pathlib import Path
 
 import pytest
-from platformdirs import user_cache_path
 
+from server.config import Settings
 from server.llm.local_voice import is_installed
 
-MODELS_DIR = user_cache_path("firststep-tests") / "models"
+MODELS_DIR = Path(
+    os.environ.get("FIRSTSTEP_MODELS_DIR") or Settings.model_fields["models_dir"].default
+)
 
 needs_voice_extra = pytest.mark.skipif(
     not is_installed(), reason="missing program: the voice extra"

@@ -12,11 +12,12 @@ from prompts import Language
 from server.llm.local_voice.detector import Detector
 from server.llm.local_voice.downloads import FAILURES, loading
 from server.llm.local_voice.recogniser import Recogniser
+from server.llm.local_voice.sentences import without_chinese
 from server.llm.local_voice.speaker import Speaker
 from server.llm.local_voice.speech import REPLY_RATE, Speech
 from server.llm.local_voice.utterance import FRAME_BYTES
 
-# A typical sentence takes 150 kB, and the longest under 1 MB.
+# A typical sentence takes 150 kB, and a long one 600 kB.
 CACHED_SENTENCES = 128
 DEADLINE_SECONDS = 60
 
@@ -80,4 +81,5 @@ class _Session:
 
     async def render(self, sentence: str) -> bytes:
         render = self._engines.renderers[self._language]
-        return await self._engines.synthesis.do(partial(render, sentence, REPLY_RATE))
+        line = sentence if self._language == "zh" else without_chinese(sentence)
+        return await self._engines.synthesis.do(partial(render, line, REPLY_RATE))

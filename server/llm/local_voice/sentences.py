@@ -13,6 +13,8 @@ _BREAKS = (regex.compile(r"(?r)[,;:](?=\s)|[，；：、—]"), regex.compile(r"
 _UNSPEAKABLE = regex.compile(
     r"[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}\p{Cf}\p{Cs}\ufe0f*`#~]"
 )
+_HAN = regex.compile(r"\p{Han}")
+_WORD = regex.compile(r"\w+")
 _SPACE = regex.compile(r"[\s\p{Cc}_]+")
 
 
@@ -37,6 +39,12 @@ class Sentences:
             pieces.append(self._unspoken[:end])
             self._unspoken = self._unspoken[end:]
         return pieces
+
+
+def without_chinese(sentence: str) -> str:
+    """An English voice says "Chinese letter" for each one. A Chinese sentence leaves nothing."""
+    rest, removed = _HAN.subn(" ", sentence)
+    return rest if removed <= len(_WORD.findall(rest)) else ""
 
 
 def _first_end(text: str) -> int:

@@ -1,6 +1,7 @@
 """Text to speech, by Piper."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ from piper import PiperConfig, PiperVoice, SynthesisConfig
 from server.llm.local_voice.downloads import find_voice, loading
 
 SENTENCE_GAP_SECONDS = 0.15
+# Piper takes [[this]] for raw phonemes, and refuses a NUL.
+_UNSAFE = re.compile(r"[\[\0]")
 # Piper peaks at full scale, and resampling overshoots a little.
 _VOLUME = 0.85
 _NATURAL = SynthesisConfig(volume=_VOLUME)
@@ -32,8 +35,10 @@ class Speaker:
     def render(self, text: str, rate: int, *, steady: bool = False) -> bytes:
         """A `steady` rendering has none of the random variation that makes speech sound alive."""
         gap = np.zeros(round(SENTENCE_GAP_SECONDS * rate), np.float32)
-        # Piper would read [[this]] as raw phonemes.
-        chunks = self._voice.synthesize(text.replace("[", " "), _STEADY if steady else _NATURAL)
+        line = _UNSAFE.sub(" ", text).strip()
+        # Piper slurs the end of a line that has no full stop.
+        line += "." if line[-1:].isalnum() else ""
+        chunks = self._voice.synthesize(line, _STEADY if steady else _NATURAL)
         sentences = (soxr.resample(c.audio_float_array, c.sample_rate, rate) for c in chunks)
         return b"".join(
             (np.clip(np.concatenate([audio, gap]), -1, 1) * 32767).astype("<i2").tobytes()

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from server.llm.local_voice.sentences import MAX_PIECE_CHARS, Sentences
+from server.llm.local_voice.sentences import MAX_PIECE_CHARS, Sentences, without_chinese
 from server.llm.local_voice.transcript import MAX_TRANSCRIPT_CHARS, tidy
 
 
@@ -28,6 +28,11 @@ def pieces_of(chunks):
 )
 def test_a_reply_is_spoken_in_sentences_however_it_streams(reply, spoken):
     assert pieces_of([reply]) == pieces_of(reply) == spoken
+
+
+def test_an_english_voice_is_given_no_chinese():
+    assert without_chinese("Time to start 刷牙 now.").split() == ["Time", "to", "start", "now."]
+    assert without_chinese("先打开 PDF 吧。") == ""
 
 
 def test_a_long_sentence_breaks_at_a_comma():
