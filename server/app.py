@@ -7,11 +7,12 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import structlog
 from aiohttp import web
 
 from coach import labeller
 from coach.instruction import Steering
-from coach.model import Link, Listener, Replier, TextModel
+from coach.model import Link, Listener, ModelError, Replier, TextModel
 from coach.session import Setup
 from memory.fields import known_zones
 from memory.sqlite import SqliteDatabase
@@ -34,6 +35,8 @@ if TYPE_CHECKING:
     from google import genai
 
 DATABASE_FILE = "firststep.db"
+
+log = structlog.get_logger()
 
 
 @asynccontextmanager
@@ -138,10 +141,17 @@ def _live_coach(settings: Settings, client: "genai.Client", setup: Setup) -> Coa
 
 async def _local_voice_coach(
     settings: Settings, replier: Replier, setup: Setup, stack: AsyncExitStack
-) -> Coach:
+) -> Coach | None:
     engines = local_voice.LocalVoice(
         settings.models_dir, settings.whisper_model, settings.voices, settings.max_local_voice_users
     )
     stack.callback(engines.close)
-    await asyncio.to_thread(engines.load)
+    try:
+        await asyncio.to_thread(engines.load)
+    except ModelError as error:
+        if settings.model_fields_set & {"whisper_model", "voice_en", "voice_zh"}:
+            raise
+        # Being offline on the first start is no reason to refuse typed sessions too.
+        log.warning("local_voice_off", cause=str(error))
+        return None
     return Coach(setup, lambda listener, language: engines.link(listener, replier, language))

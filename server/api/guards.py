@@ -37,6 +37,11 @@ async def errors_as_json(request: web.Request, handler: Handler) -> web.StreamRe
             code, f"{error.reason}: {request.method} {request.path[:100]}", error.status
         )
         headers = {name: value for name, value in error.headers.items() if name == "Allow"}
+    except web.HTTPException:
+        raise
+    except Exception:
+        log.exception("request_crashed")
+        refusal = RefusalError("internal_error", "The server failed. Its log says why.", 500)
     if refusal.status == 401:
         headers["WWW-Authenticate"] = "Bearer"
     elif refusal.status >= 500:

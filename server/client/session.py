@@ -1,7 +1,9 @@
 """A session from the client's side, which outlives the sockets that carry it."""
 
 import asyncio
+import math
 import random
+import time
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 
@@ -17,6 +19,7 @@ from server.gateway.protocol import Auth, Resume, ServerMessage, Start
 
 RECONNECT_FOR_SECONDS = 90
 _LONGEST_PAUSE_SECONDS = 3
+_SETTLED_AFTER_SECONDS = 5
 _ENDINGS = (commands.Complete, commands.Later, commands.Stop)
 
 
@@ -38,6 +41,8 @@ class ClientSession:
         self._answered: set[str] = set()
         self._ending: commands.Command | None = None
         self._has_ended = False
+        self._reconnected_at = self._give_up_at = -math.inf
+        self._pause = 0.0
 
     async def send(self, message: commands.Command) -> None:
         if isinstance(message, commands.SendText):
@@ -85,7 +90,7 @@ class ClientSession:
             except SessionError as error:
                 if not error.can_retry:
                     raise
-                message = await self._reconnect()
+                message = await self._reconnect(error)
             if self._is_news(message):
                 return message
 
@@ -107,24 +112,28 @@ class ClientSession:
                 return not is_replay
         return True
 
-    async def _reconnect(self) -> Ready | Ended:
-        loop, pause = asyncio.get_running_loop(), 0.1
-        give_up_at = loop.time() + RECONNECT_FOR_SECONDS
-        while True:
-            await asyncio.sleep(pause * random.uniform(0.5, 1))
+    async def _reconnect(self, cause: SessionError) -> Ready | Ended:
+        # A connection that drops again at once belongs to the same outage.
+        if time.monotonic() > self._reconnected_at + _SETTLED_AFTER_SECONDS:
+            self._pause, self._give_up_at = 0.1, time.monotonic() + RECONNECT_FOR_SECONDS
+        while time.monotonic() < self._give_up_at:
+            await asyncio.sleep(self._pause * random.uniform(0.5, 1))
+            self._pause = min(self._pause * 2, _LONGEST_PAUSE_SECONDS)
             resume = Resume(
                 session_id=self.ready.session_id, token=self._token, tone_log=self._opening.tone_log
             )
             try:
                 first = await self._open(resume)
             except SessionError as error:
-                if not error.can_retry or loop.time() > give_up_at:
+                if not error.can_retry:
                     raise
-                pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
+                cause = error
             else:
+                self._reconnected_at = time.monotonic()
                 for message in (*self._unsaved.values(), *filter(None, [self._ending])):
                     await self._write(message.model_dump_json())
                 return first
+        raise cause
 
     async def _open(self, opening: Start | Resume) -> Ready | Ended:
         await self._close()

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 import structlog
 
+from memory.store import Database, StoreError
 from server import logs
 from server.config import Settings, SettingsError, is_loopback
 
@@ -62,10 +63,11 @@ def concerns(settings: Settings) -> dict[str, str]:
 async def serve_until_signalled(
     settings: Settings, listener: socket.socket, on_ready: Callable[[], None]
 ) -> None:
+    from server.api.operations import SERVICES
     from server.hosting import serving
 
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    async with serving(settings, [listener]):
+    async with serving(settings, [listener]) as app:
         # Hosts may repeat the signal, which must not cut the drain short.
         for number in (signal.SIGTERM, signal.SIGINT):
             with suppress(NotImplementedError):
@@ -73,8 +75,17 @@ async def serve_until_signalled(
         # What start-up built lives for ever. Left in the collector's way, it stalls the audio.
         gc.freeze()
         on_ready()
+        checking = asyncio.create_task(_warn_unless_ready(app[SERVICES].database))
         await stop.wait()
+        checking.cancel()
         log.info("draining")
+
+
+async def _warn_unless_ready(database: Database) -> None:
+    try:
+        await database.check()
+    except StoreError as error:
+        log.warning("store_not_ready", advice=str(error))
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -4,8 +4,10 @@ import asyncio
 import math
 import time
 from dataclasses import dataclass
+from typing import Any
 
 import structlog
+from pydantic import ValidationError
 
 from coach.files.library import File, load_cited, load_files
 from coach.files.references import find, with_names
@@ -49,12 +51,20 @@ async def admit(services: Services, user: User, opening: Start | Resume) -> Admi
     else:
         if not (claimed := await store.claim_session(session_id, REMEMBERED_MESSAGES)):
             raise not_found("session")
-        state = SessionState.model_validate(claimed.state)
+        state = _read_state(claimed.state)
         state.mode = opening.mode or state.mode
         files = await load_files(store, state.file_ids) if state.file_ids else []
         epoch, history = claimed.epoch, claimed.messages
     coach = _coach_for(services, user, state.mode)
     return Admission(state, epoch, history, tuple(files), coach, voice_seconds_left)
+
+
+def _read_state(stored: dict[str, Any]) -> SessionState:
+    try:
+        return SessionState.model_validate(stored)
+    except ValidationError:
+        message = "The stored session cannot be read. A newer Firststep may have written it."
+        raise RefusalError("session_unreadable", message, 409) from None
 
 
 def voice_quota_used(services: Services) -> RefusalError:

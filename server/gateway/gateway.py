@@ -45,6 +45,10 @@ class Gateway:
                     await self._serve(peer)
                 except (RefusalError, StoreError, UnknownFileError) as error:
                     await peer.close(self._closing_for(refusal_for(error)))
+                except Exception:
+                    log.exception("session_crashed")
+                    fault = RefusalError("internal_error", "The server failed. Please resume.")
+                    await peer.close(Closing(WSCloseCode.INTERNAL_ERROR, fault))
                 writer.cancel()
         finally:
             self._sockets -= 1

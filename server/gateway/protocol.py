@@ -1,5 +1,6 @@
 """The socket's messages: how they are read, and their JSON Schema."""
 
+import json
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
@@ -139,3 +140,7 @@ def json_schema() -> dict[str, Any]:
         "anyOf": [{"$ref": f"#/$defs/{name}"} for name in messages],
         "$defs": messages | definitions["$defs"],
     }
+
+
+if __name__ == "__main__":
+    print(json.dumps(json_schema(), indent=2))

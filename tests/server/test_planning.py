@@ -15,9 +15,6 @@ from coach.planning.keeping import MAX_ROUNDS
 from tests.support.gemini.text import HANG, Status, texts_of
 from tests.support.server import JWT_SECRET, make_token
 
-# google-genai subclasses aiohttp's session, which aiohttp warns about.
-pytestmark = pytest.mark.filterwarnings("ignore:Inheritance class AiohttpClientSession")
-
 CRISIS = "I want to kill myself"
 
 

@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+.PHONY: run voice install install-voice test lint pin schema
+
+run: install
+	$(BIN)/firststep serve
+
+voice: install-voice run
+
+install: .venv/.installed
+
+install-voice: .venv/.installed-voice
+
+test: .venv/.installed-dev
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+schema: install
+	$(BIN)/python -m server.gateway.protocol > docs/protocol.schema.json
+
+# Needs uv. Existing pins stay unless pyproject.toml rules them out, or ARGS=--upgrade is given.
+pin:
+	$(PIN) $(ARGS) pyproject.toml -o requirements.txt
+	$(PIN) $(ARGS) pyproject.toml --extra voice -c requirements.txt -o requirements-voice.txt
+	$(PIN) $(ARGS) --group dev -c requirements-voice.txt -o requirements-dev.txt
+
+.venv/.installed: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Firststep needs Python 3.11 or newer: try make PYTHON=python3.13")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(PIP) -r requirements.txt
+	$(PIP) --no-deps -e .
+	@touch $@
+
+.venv/.installed-%: requirements-%.txt .venv/.installed
+	$(PIP) -r $<
+	@touch $@
