@@ -1,0 +1,1 @@
+"""Four relays between the same callers and the same simulated Gemini Live."""
