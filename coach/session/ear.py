@@ -9,7 +9,7 @@ from coach.notices import Interrupted, ToneChanged, Transcript
 from coach.session import outcomes
 from coach.session.context import Context
 from coach.session.dialogue import Dialogue
-from coach.session.effects import AnswerTool
+from coach.session.effects import AnswerTool, CutReply
 from coach.session.steering import Helm
 from coach.session.turn import Turn
 from coach.signals import SafetyKind, Signal, SignalSource
@@ -19,6 +19,7 @@ from prompts import load
 # "Stop" may yet become "stop nagging, I'm up", so only a crisis is acted on at its first piece.
 SETTLE_SECONDS = 1
 LATE_TRANSCRIPT_SECONDS = 5
+_ECHO_LETTERS = 6
 
 
 class Ear:
@@ -79,9 +80,23 @@ class Ear:
             self._dialogue.put_safety_first(turn, label, SignalSource.TOOL)
         elif turn and isinstance(label, Signal):
             turn.reported = turn.reported or label
-            if not turn.is_replying:
+            if turn.is_replying:
+                turn.said_before_call = len(turn.reply.text)
+            else:
                 result = self._helm.tool_result(turn, turn.reported)
         self._context.emit(AnswerTool(call_id, result))
+
+    def cut_if_starting_over(self, turn: Turn, piece: str) -> bool:
+        """A tool result that comes after speech can make a model say its whole reply again."""
+        if turn.said_before_call is None:
+            return False
+        text, at = turn.reply.text, turn.said_before_call
+        again = _letters(text[at:] + piece)
+        if len(again) < _ECHO_LETTERS or not _letters(text[:at]).startswith(again):
+            return False
+        self._context.emit(CutReply())
+        self._dialogue.close(turn)
+        return True
 
     def note_cut(self) -> None:
         turn = self._dialogue.current

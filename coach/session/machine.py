@@ -151,7 +151,8 @@ class Session:
     def _on_reply_content(self, event: events.ReplyBegan | events.ReplyText) -> None:
         turn = self._ear.begin_reply() if self._context.setup.is_live else self._dialogue.current
         if turn and isinstance(event, events.ReplyText):
-            self._dialogue.add_reply_text(event.text)
+            if not self._ear.cut_if_starting_over(turn, event.text):
+                self._dialogue.add_reply_text(event.text)
         elif turn:
             turn.is_replying = turn.is_voiced = True
 

@@ -26,6 +26,8 @@ class Turn:
     copies: int = 1
     reply: MarkerScanner = field(default_factory=MarkerScanner)
     reported: Signal | None = None
+    # How much of the reply had been said when a late tool call came.
+    said_before_call: int | None = None
     is_replying: bool = False
     is_voiced: bool = False
     is_confirmed: bool = False

@@ -43,7 +43,6 @@ class Runner:
             intensity=scenario.intensity,
             greet=False,
         )
-        voice = (self._voices or {}).get(scenario.language)
         async with (
             self._tasks_for(scenario) as task_ids,
             start_session(
@@ -51,16 +50,16 @@ class Runner:
             ) as session,
         ):
             task_ids.append(session.ready.task_id)
-            print(
-                f"━━ {scenario.name} ({scenario.language}, {session.ready.coach}): {scenario.task}"
-            )
+            language = session.ready.language
+            voice = (self._voices or {}).get(language)
+            print(f"━━ {scenario.name} ({language}, {session.ready.coach}): {scenario.task}")
             if self._voices is not None and not voice:
-                print(f"   There is no {scenario.language} voice, so these lines are typed.")
+                print(f"   There is no {language} voice, so these lines are typed.")
             passed = True
             for step in scenario.turns:
                 self._outcomes.append(outcome := await play_step(session, step, voice))
                 passed &= _report(step, outcome)
-        print(f"{'PASS' if passed else 'FAIL'} {scenario.name} ({scenario.language})\n")
+        print(f"{'PASS' if passed else 'FAIL'} {scenario.name} ({language})\n")
         return passed
 
     @asynccontextmanager

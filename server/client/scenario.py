@@ -41,7 +41,7 @@ class Step(_Strict):
 class Scenario(_Strict):
     name: str
     task: Title
-    language: Language = "en"
+    language: Language | None = None
     country: str | None = Field(None, pattern="^[A-Za-z]{2}$")
     intensity: Intensity = Intensity.FULL
     # Rows for POST /v1/tasks, stored as completed before the session and deleted after it.

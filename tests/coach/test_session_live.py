@@ -97,3 +97,12 @@ def test_a_spoken_turn_is_kept_when_the_client_drops():
     stage = Stage(live=True)
     stage.give(*SPEECH, Overheard("no"), REFUSAL, ReplyBegan(), happenings.Detached())
     assert stage.resume()[1].resist_count == 1
+
+
+def test_a_reply_that_starts_over_after_a_late_tool_call_is_not_said_twice():
+    stage = Stage(live=True)
+    stage.give(*SPEECH, ReplyBegan(), ReplyText("Just one shoe."), REFUSAL)
+    assert CutReply() in stage.give(ReplyText(" Just one"))
+    [done] = stage.all(notices.ReplyDone)
+    assert (done.text, done.resist_count) == ("Just one shoe.", 1)
+    assert stage.all(notices.Interrupted) == []
