@@ -2,6 +2,7 @@
 // This is the one public module. docs/javascript.md describes it.
 
 import { Connection } from "./firststep/connection.js";
+import { Credentials } from "./firststep/credentials.js";
 import { Microphone } from "./firststep/microphone.js";
 import { Narrator } from "./firststep/narrator.js";
 import { Outbox } from "./firststep/outbox.js";
@@ -23,13 +24,13 @@ export class Session {
   #microphone = null;
   #speaker = null;
   #connection;
-  #token;
+  #credentials;
   #toneLog;
   #options;
   #language = "en";
 
   constructor({ server = import.meta.url, token = null, toneLog = false } = {}) {
-    this.#token = typeof token === "function" ? token : () => token;
+    this.#credentials = new Credentials(token, (message) => this.#connection.send(message));
     this.#toneLog = toneLog;
     this.#connection = new Connection(server, {
       opening: () => this.#opening(),
@@ -97,9 +98,8 @@ export class Session {
   }
 
   /** Ask `token` for a new token, and hand it to the open session. */
-  async renewToken() {
-    const token = await this.#token({ renew: true });
-    if (token) this.#connection.send({ type: "auth", token });
+  renewToken() {
+    return this.#credentials.renew();
   }
 
   /** Switch to voice, before or during a session. Rejects with a `MicrophoneError`. */
@@ -155,9 +155,11 @@ export class Session {
   }
 
   async #opening() {
-    const what = this.id ? { type: "resume", session_id: this.id } : { ...this.#options, type: "start" };
-    const token = await this.#token({ renew: false });
-    return { ...what, mode: this.mode, tone_log: this.#toneLog, token: token ?? undefined };
+    const what = this.id
+      ? { type: "resume", session_id: this.id }
+      : { ...this.#options, type: "start" };
+    const token = await this.#credentials.current();
+    return { ...what, mode: this.mode, tone_log: this.#toneLog, token };
   }
 
   #receive(message) {
@@ -179,8 +181,7 @@ export class Session {
         this.#narrate(message.text);
         break;
       case "warning":
-        // If this fails, the token runs out and the server says so.
-        if (message.code === "token_expiring") this.renewToken().catch(() => {});
+        if (message.code === "token_expiring") this.#credentials.renewSoon();
         break;
       case "error":
         return this.#emit(answered ? { ...message, text: answered.text } : message);
@@ -192,6 +193,7 @@ export class Session {
     this.state = state;
     if (state === "open") this.#outbox.release();
     else this.#outbox.hold();
+    if (state !== "open") this.#credentials.cancel();
     if (state === "closed") this.#releaseAudio();
     this.#emit({ type: "state", state, reason });
   }

@@ -24,7 +24,9 @@ class Resampler {
     const stretch = Math.max(1, rate / RATE);
     const half = Math.ceil(REACH * stretch);
     const phases = RATE / this.#phaseStep;
-    this.#filters = Array.from({ length: phases }, (_, i) => lowPass(half, CUTOFF / stretch, i / phases));
+    this.#filters = Array.from({ length: phases }, (_, i) =>
+      lowPass(half, CUTOFF / stretch, i / phases),
+    );
     this.#recent = new Float32Array(4 * half);
   }
 

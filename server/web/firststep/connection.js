@@ -53,7 +53,8 @@ export class Connection {
   }
 
   sendAudio(frame) {
-    if (this.#isWritable && this.#socket.bufferedAmount < MAX_UNSENT_AUDIO_BYTES) this.#socket.send(frame);
+    if (this.#isWritable && this.#socket.bufferedAmount < MAX_UNSENT_AUDIO_BYTES)
+      this.#socket.send(frame);
   }
 
   get #isWritable() {

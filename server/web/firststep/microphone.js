@@ -68,6 +68,10 @@ export class Microphone {
     // The node puts out silence, but only what leads to the destination is sure to be run.
     context.createMediaStreamSource(this.#stream).connect(capture).connect(context.destination);
     this.#stream.getAudioTracks()[0].onended = () => onLost(new MicrophoneError("lost"));
+    // A phone call stops the context, and the session would seem to listen while it is deaf.
+    context.onstatechange = () => {
+      if (!["running", "closed"].includes(context.state)) onLost(new MicrophoneError("blocked"));
+    };
   }
 }
 

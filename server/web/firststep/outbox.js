@@ -13,7 +13,9 @@ export class Outbox {
   }
 
   get texts() {
-    return this.#waiting.filter(({ type }) => type === "text").map(({ id, text }) => ({ id, text }));
+    return this.#waiting
+      .filter(({ type }) => type === "text")
+      .map(({ id, text }) => ({ id, text }));
   }
 
   add(message) {
@@ -39,7 +41,9 @@ export class Outbox {
   settle({ type, id }) {
     if (type === "ended") this.#waiting = [];
     if (type !== "reply.done" && type !== "error") return undefined;
-    const index = this.#waiting.findIndex((message) => message.type === "text" && message.id === id);
+    const index = this.#waiting.findIndex(
+      (message) => message.type === "text" && message.id === id,
+    );
     return index < 0 ? undefined : this.#waiting.splice(index, 1)[0];
   }
 }

@@ -36,7 +36,10 @@ export class Speaker {
     const now = Math.ceil(this.#context.currentTime * RATE);
     if (samples.length === 0 || this.#end - now > MAX_QUEUED_SAMPLES) return;
     const buffer = new AudioBuffer({ length: samples.length, sampleRate: RATE });
-    buffer.copyToChannel(Float32Array.from(samples, (sample) => sample / 0x8000), 0);
+    buffer.copyToChannel(
+      Float32Array.from(samples, (sample) => sample / 0x8000),
+      0,
+    );
     const source = new AudioBufferSourceNode(this.#context, { buffer });
     source.onended = () => this.#sources.delete(source);
     source.connect(this.#analyser);

@@ -34,7 +34,10 @@ export async function signIn(credentials) {
 
 /** False when the address has to be confirmed first. */
 export async function signUp(credentials) {
-  const answer = await supabase(`signup?redirect_to=${encodeURIComponent(location.origin)}`, credentials);
+  const answer = await supabase(
+    `signup?redirect_to=${encodeURIComponent(location.origin)}`,
+    credentials,
+  );
   if (answer.access_token) keep(answer);
   return Boolean(answer.access_token);
 }
@@ -66,7 +69,12 @@ function keep({ access_token, refresh_token, expires_in, user }) {
   device.set("owner", owner);
   // By this device's clock, which may disagree with the server's.
   const expiresAt = Date.now() / 1000 + expires_in;
-  device.set("account", { access: access_token, refresh: refresh_token, expiresAt, email: user?.email });
+  device.set("account", {
+    access: access_token,
+    refresh: refresh_token,
+    expiresAt,
+    email: user?.email,
+  });
 }
 
 function subject(jwt) {
@@ -76,7 +84,9 @@ function subject(jwt) {
 async function refresh(held) {
   if (stored()?.refresh !== held.refresh) return;
   try {
-    const renewed = await supabase("token?grant_type=refresh_token", { refresh_token: held.refresh });
+    const renewed = await supabase("token?grant_type=refresh_token", {
+      refresh_token: held.refresh,
+    });
     if (stored()?.refresh === held.refresh) keep(renewed);
   } catch (error) {
     if (![400, 401, 403].includes(error.status)) throw error;

@@ -7,7 +7,8 @@ import { language } from "./labels.js";
 import { reload } from "./router.js";
 
 export const api = {
-  get: (path, query) => call(fetchJson, "GET", query ? `${path}?${new URLSearchParams(query)}` : path),
+  get: (path, query) =>
+    call(fetchJson, "GET", query ? `${path}?${new URLSearchParams(query)}` : path),
   post: (path, body) => call(fetchJson, "POST", path, body),
   put: (path, body) => call(fetchJson, "PUT", path, body),
   patch: (path, body) => call(fetchJson, "PATCH", path, body),
@@ -23,7 +24,10 @@ export async function download(path, name) {
 
 async function call(fetcher, method, path, body, renew = false) {
   const access = await token({ renew });
-  const headers = { "Accept-Language": language, ...(access && { Authorization: `Bearer ${access}` }) };
+  const headers = {
+    "Accept-Language": language,
+    ...(access && { Authorization: `Bearer ${access}` }),
+  };
   try {
     return await fetcher(`/v1${path}`, { method, body, headers });
   } catch (error) {

@@ -25,7 +25,16 @@ export function calendar({ today, days }) {
     title.textContent = date(first, { year: "numeric", month: "long", timeZone: "UTC" });
     earlier.ariaDisabled = String(back === MONTHS_BACK);
     later.ariaDisabled = String(back === 0);
-    fill(body, weeks(first).map((week) => h("tr", {}, week.map((day) => cell(day, counts, today)))));
+    fill(
+      body,
+      weeks(first).map((week) =>
+        h(
+          "tr",
+          {},
+          week.map((day) => cell(day, counts, today)),
+        ),
+      ),
+    );
   }
 
   show(0);
@@ -33,7 +42,12 @@ export function calendar({ today, days }) {
     const name = (weekday) => date(A_MONDAY + index * DAY_MS, { weekday, timeZone: "UTC" });
     return h("th", { scope: "col", abbr: name("long") }, name("narrow"));
   });
-  const table = h("table", { "aria-labelledby": title.id }, h("thead", {}, h("tr", {}, names)), body);
+  const table = h(
+    "table",
+    { "aria-labelledby": title.id },
+    h("thead", {}, h("tr", {}, names)),
+    body,
+  );
   return h("div.card.calendar", {}, h("div.calendar-head", {}, title, earlier, later), table);
 }
 
@@ -44,15 +58,26 @@ function weeks(first) {
     const day = new Date(first.getTime() + (index - blanks) * DAY_MS);
     return day.getUTCMonth() === first.getUTCMonth() ? day.toISOString().slice(0, 10) : null;
   };
-  return times(6, (week) => times(7, (weekday) => dayAt(week * 7 + weekday))).filter((week) => week.some(Boolean));
+  return times(6, (week) => times(7, (weekday) => dayAt(week * 7 + weekday))).filter((week) =>
+    week.some(Boolean),
+  );
 }
 
 function cell(day, counts, today) {
   if (!day) return h("td");
   const count = counts.get(day) ?? 0;
   const summary = count > 0 && t("progress.on_day", { count });
-  const attributes = { "data-level": Math.min(count, 3), "aria-current": day === today && "date", title: summary };
-  return h("td", {}, h("span.day", attributes, Number(day.slice(8))), summary && h("span.unseen", {}, summary));
+  const attributes = {
+    "data-level": Math.min(count, 3),
+    "aria-current": day === today && "date",
+    title: summary,
+  };
+  return h(
+    "td",
+    {},
+    h("span.day", attributes, Number(day.slice(8))),
+    summary && h("span.unseen", {}, summary),
+  );
 }
 
 function times(length, make) {

@@ -36,9 +36,22 @@ export class Composer {
       oninput: (event) => this.#onInput(event),
       oncompositionend: () => this.#menu.update(),
     });
-    this.#menu = new FileMenu(this.#input, (file, start, end) => this.#replace(start, end, this.#citations.token(file)));
-    const text = h("div.composer-text", {}, h("div.composer-layers", {}, this.#mirror, this.#input));
-    this.element = h("div.composer", {}, this.#menu.element, text, tools && h("div.composer-tools", {}, tools), this.#cited);
+    this.#menu = new FileMenu(this.#input, (file, start, end) =>
+      this.#replace(start, end, this.#citations.token(file)),
+    );
+    const text = h(
+      "div.composer-text",
+      {},
+      h("div.composer-layers", {}, this.#mirror, this.#input),
+    );
+    this.element = h(
+      "div.composer",
+      {},
+      this.#menu.element,
+      text,
+      tools && h("div.composer-tools", {}, tools),
+      this.#cited,
+    );
     this.value = (key && tab.get(key)) ?? "";
   }
 
@@ -88,8 +101,11 @@ export class Composer {
     if (isComposing || inputType.startsWith("history")) return;
     let { selectionStart: from, selectionEnd: to } = this.#input;
     const isDeletion = inputType.startsWith("delete");
-    if (from === to && isDeletion) [from, to] = inputType.endsWith("Backward") ? [from - 1, to] : [from, to + 1];
-    const touched = this.#parts().filter(({ file, start, end }) => file && start < to && from < end);
+    if (from === to && isDeletion)
+      [from, to] = inputType.endsWith("Backward") ? [from - 1, to] : [from, to + 1];
+    const touched = this.#parts().filter(
+      ({ file, start, end }) => file && start < to && from < end,
+    );
     if (touched.length === 0) return;
     const [start, end] = [Math.min(from, touched[0].start), Math.max(to, touched.at(-1).end)];
     this.#input.setSelectionRange(from === to ? end : start, end);
@@ -113,10 +129,19 @@ export class Composer {
   #draw() {
     const parts = this.#parts();
     // The last space keeps a final empty line open.
-    fill(this.#mirror, parts.map(({ text, file }) => (file ? h("mark", {}, text) : text)), " ");
+    fill(
+      this.#mirror,
+      parts.map(({ text, file }) => (file ? h("mark", {}, text) : text)),
+      " ",
+    );
     const names = new Map(parts.filter(({ file }) => file).map(({ file }) => [file.id, file.name]));
     const chip = ([id, name]) =>
-      h("li.chip", {}, h("span", {}, name), iconButton("close", t("files.uncite", { name }), () => this.#remove(id)));
+      h(
+        "li.chip",
+        {},
+        h("span", {}, name),
+        iconButton("close", t("files.uncite", { name }), () => this.#remove(id)),
+      );
     fill(this.#cited, [...names].map(chip));
     if (this.#key) tab.set(this.#key, this.value || null);
   }

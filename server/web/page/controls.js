@@ -8,12 +8,23 @@ import { pebble } from "./pebble.js";
 /** `kind` is "primary", "plain", "quiet" or "danger". `action` may be asynchronous. */
 export function button(label, action, { kind = "plain", picture, ...attributes } = {}) {
   const onclick = () => attempt(element, action);
-  const element = h(`button.button.${kind}`, { type: "button", onclick, ...attributes }, picture && icon(picture), label);
+  const element = h(
+    `button.button.${kind}`,
+    { type: "button", onclick, ...attributes },
+    picture && icon(picture),
+    label,
+  );
   return element;
 }
 
 export function iconButton(picture, label, action, { kind = "quiet", ...attributes } = {}) {
-  return button(null, action, { kind: `${kind}.round`, picture, "aria-label": label, title: label, ...attributes });
+  return button(null, action, {
+    kind: `${kind}.round`,
+    picture,
+    "aria-label": label,
+    title: label,
+    ...attributes,
+  });
 }
 
 export function backLink(href, label) {
@@ -39,9 +50,19 @@ export function segmented(legend, options, chosen, onChange, describe) {
 /** A labelled input, or a text area if it has `rows`. */
 export function field(label, { value = "", hint, ...attributes }) {
   const id = uniqueId();
-  const input = h(attributes.rows ? "textarea" : "input", { id, "aria-describedby": hint && `${id}-hint`, ...attributes });
+  const input = h(attributes.rows ? "textarea" : "input", {
+    id,
+    "aria-describedby": hint && `${id}-hint`,
+    ...attributes,
+  });
   input.value = value;
-  return h("div.field", {}, h("label", { for: id }, label), input, hint && h("p.hint", { id: `${id}-hint` }, hint));
+  return h(
+    "div.field",
+    {},
+    h("label", { for: id }, label),
+    input,
+    hint && h("p.hint", { id: `${id}-hint` }, hint),
+  );
 }
 
 /** `submit` gets the fields by name. A refusal is shown in the form, and what was typed stays. */
@@ -52,7 +73,11 @@ export function form(children, submitLabel, submit, kind = "primary") {
     event.preventDefault();
     problem.textContent = "";
     const values = Object.fromEntries(new FormData(event.target));
-    attempt(send, () => submit(values), (text) => (problem.textContent = text));
+    attempt(
+      send,
+      () => submit(values),
+      (text) => (problem.textContent = text),
+    );
   };
   return h("form.stack", { onsubmit }, children, problem, send);
 }
@@ -62,7 +87,13 @@ export function section(heading, ...children) {
 }
 
 export function pageHeading(title, subtitle, action) {
-  return h("div.page-heading", {}, h("h1", {}, title), action, subtitle && h("p.lead", {}, subtitle));
+  return h(
+    "div.page-heading",
+    {},
+    h("h1", {}, title),
+    action,
+    subtitle && h("p.lead", {}, subtitle),
+  );
 }
 
 export function emptyState(text, action) {
@@ -72,6 +103,12 @@ export function emptyState(text, action) {
 /** A list's row: `open` is its main action, and `extras` are small buttons beside it. */
 export function row({ lead, title, detail, open, extras }) {
   const words = h("span.row-words", {}, h("strong", {}, title), detail && h("small", {}, detail));
-  const main = h("button.row-main", { type: "button", onclick: () => attempt(main, open) }, lead, words, !extras && icon("forward"));
+  const main = h(
+    "button.row-main",
+    { type: "button", onclick: () => attempt(main, open) },
+    lead,
+    words,
+    !extras && icon("forward"),
+  );
   return h("li.row", {}, main, extras);
 }

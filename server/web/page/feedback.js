@@ -15,7 +15,8 @@ export function toast(text) {
   const region = document.getElementById("toast");
   fill(region, text && h("p", {}, text));
   clearTimeout(toastTimer);
-  if (text) toastTimer = setTimeout(() => fill(region), TOAST_MS + text.length * TOAST_MS_PER_CHARACTER);
+  if (text)
+    toastTimer = setTimeout(() => fill(region), TOAST_MS + text.length * TOAST_MS_PER_CHARACTER);
 }
 
 export function announce(text, lang) {

@@ -11,15 +11,24 @@ function locale() {
 }
 
 export function quantity(value, unit, unitDisplay = "short") {
-  return value.toLocaleString(locale(), { style: "unit", unit, unitDisplay, maximumFractionDigits: 1 });
+  return value.toLocaleString(locale(), {
+    style: "unit",
+    unit,
+    unitDisplay,
+    maximumFractionDigits: 1,
+  });
 }
 
 export function duration(seconds) {
-  return seconds < 90 ? quantity(Math.round(seconds), "second") : quantity(Math.round(seconds / 60), "minute");
+  return seconds < 90
+    ? quantity(Math.round(seconds), "second")
+    : quantity(Math.round(seconds / 60), "minute");
 }
 
 export function fileSize(bytes) {
-  return bytes < 1e6 ? quantity(Math.ceil(bytes / 1e3), "kilobyte") : quantity(bytes / 1e6, "megabyte");
+  return bytes < 1e6
+    ? quantity(Math.ceil(bytes / 1e3), "kilobyte")
+    : quantity(bytes / 1e6, "megabyte");
 }
 
 export function countdown(seconds) {
@@ -41,7 +50,8 @@ export function day(moment) {
   const midnight = (value) => new Date(value).setHours(0, 0, 0, 0);
   const away = Math.round((midnight(moment) - midnight(Date.now())) / DAY_MS);
   if (Math.abs(away) > 1) {
-    const year = new Date(moment).getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+    const year =
+      new Date(moment).getFullYear() === new Date().getFullYear() ? undefined : "numeric";
     return date(moment, { weekday: "short", month: "short", day: "numeric", year });
   }
   const word = new Intl.RelativeTimeFormat(locale(), { numeric: "auto" }).format(away, "day");

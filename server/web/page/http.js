@@ -17,7 +17,12 @@ export async function fetchBlob(url, { method = "GET", body, headers = {} } = {}
   }
   let response, content;
   try {
-    response = await fetch(url, { method, body, headers, signal: AbortSignal.timeout(DEADLINE_MS) });
+    response = await fetch(url, {
+      method,
+      body,
+      headers,
+      signal: AbortSignal.timeout(DEADLINE_MS),
+    });
     content = await response.blob();
   } catch (error) {
     throw new RequestError("offline", error.message);
@@ -38,6 +43,10 @@ function refusal(status, text) {
     const message = error?.message ?? msg ?? error_description ?? `HTTP ${status}`;
     return new RequestError(error?.code ?? error_code ?? error, message, status, body);
   } catch {
-    return new RequestError(status === 413 ? "file_too_large" : "offline", `HTTP ${status}`, status);
+    return new RequestError(
+      status === 413 ? "file_too_large" : "offline",
+      `HTTP ${status}`,
+      status,
+    );
   }
 }

@@ -20,14 +20,22 @@ const TABS = {
 export function drawMasthead(view) {
   const current = Object.keys(TABS).find((name) => TABS[name].views.includes(view)) ?? "start";
   const links = Object.entries(TABS).map(([name, { picture, views }]) =>
-    h("a", { href: `#/${views[0]}`, "aria-current": name === current && "page" }, icon(picture), t(`nav.${name}`)),
+    h(
+      "a",
+      { href: `#/${views[0]}`, "aria-current": name === current && "page" },
+      icon(picture),
+      t(`nav.${name}`),
+    ),
   );
   const other = language === "en" ? "zh" : "en";
   fill(
     document.getElementById("masthead"),
     h("a.brand", { href: "#/" }, h("img", { src: "/static/icon.svg", alt: "" }), "Firststep"),
     isSignedIn() && h("nav.tabs", { "aria-label": t("nav.label") }, links),
-    button(t(`options.language.${other}`), () => switchLanguage(other), { kind: "quiet", lang: LOCALES[other] }),
+    button(t(`options.language.${other}`), () => switchLanguage(other), {
+      kind: "quiet",
+      lang: LOCALES[other],
+    }),
   );
 }
 

@@ -9,7 +9,8 @@ export function scroller(label, content, signal) {
   let lastTop = 0;
   // Growth alone also moves the end away, so only a move upward counts as leaving it.
   element.addEventListener("scroll", () => {
-    const isNearEnd = element.scrollHeight - element.scrollTop - element.clientHeight < NEAR_END_PIXELS;
+    const isNearEnd =
+      element.scrollHeight - element.scrollTop - element.clientHeight < NEAR_END_PIXELS;
     follows = isNearEnd || (follows && element.scrollTop >= lastTop);
     lastTop = element.scrollTop;
   });

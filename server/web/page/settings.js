@@ -17,18 +17,38 @@ import { forgetWords } from "./storage.js";
 export async function settingsView() {
   const { suggestions } = await api.get("/preferences");
   const card = (...children) => h("div.card.stack", {}, children);
-  const language = optionControl("language", (wanted) => attempt(language, () => switchLanguage(wanted)));
-  const exportAll = button(t("settings.export"), () => download("/export", "firststep.json"), { picture: "download" });
-  const erase = button(t("settings.erase"), askToErase, { kind: "plain.warning", picture: "trash" });
+  const language = optionControl("language", (wanted) =>
+    attempt(language, () => switchLanguage(wanted)),
+  );
+  const exportAll = button(t("settings.export"), () => download("/export", "firststep.json"), {
+    picture: "download",
+  });
+  const erase = button(t("settings.erase"), askToErase, {
+    kind: "plain.warning",
+    picture: "trash",
+  });
   const leave = button(t("account.sign_out"), () => signOut().then(() => go("/")));
   return h(
     "div.page",
     {},
     pageHeading(t("nav.settings")),
-    section(t("settings.preferences"), card(language, optionControl("theme", applyTheme), suggestionsControl(suggestions))),
-    section(t("settings.coach"), card(h("p", {}, t(`settings.text.${config.text}`)), h("p", {}, t(config.voice ? `settings.voice.${config.voice}` : "voice.unavailable")))),
-    section(t("settings.data"), card(h("p", {}, t("settings.data_lead")), h("div.pair", {}, exportAll, erase))),
-    config.auth !== "none" && section(t("settings.account"), card(email() && h("p", {}, email()), leave)),
+    section(
+      t("settings.preferences"),
+      card(language, optionControl("theme", applyTheme), suggestionsControl(suggestions)),
+    ),
+    section(
+      t("settings.coach"),
+      card(
+        h("p", {}, t(`settings.text.${config.text}`)),
+        h("p", {}, t(config.voice ? `settings.voice.${config.voice}` : "voice.unavailable")),
+      ),
+    ),
+    section(
+      t("settings.data"),
+      card(h("p", {}, t("settings.data_lead")), h("div.pair", {}, exportAll, erase)),
+    ),
+    config.auth !== "none" &&
+      section(t("settings.account"), card(email() && h("p", {}, email()), leave)),
     h("p.footnote", {}, `Firststep ${config.version}`),
   );
 }
@@ -40,7 +60,9 @@ function suggestionsControl(isOn) {
     saving = saving.then(() => attempt(control, () => api.put("/preferences", { suggestions })));
   };
   const options = [true, false].map((value) => [value, t(value ? "settings.on" : "settings.off")]);
-  const control = segmented(t("settings.suggestions"), options, isOn, save, () => t("settings.suggestions_about"));
+  const control = segmented(t("settings.suggestions"), options, isOn, save, () =>
+    t("settings.suggestions_about"),
+  );
   return control;
 }
 

@@ -8,10 +8,17 @@ import { t } from "./labels.js";
 export function openSheet(title, content) {
   const id = uniqueId();
   const close = () => dialog.close();
-  const body = h("div.stack", {}, h("h2", { id }, title), content(close), iconButton("close", t("common.close"), close));
+  const body = h(
+    "div.stack",
+    {},
+    h("h2", { id }, title),
+    content(close),
+    iconButton("close", t("common.close"), close),
+  );
   const dialog = h("dialog.sheet", { "aria-labelledby": id, onclose: () => dialog.remove() }, body);
   // A tap outside must not throw away what was typed.
-  if (!body.querySelector("input, textarea")) dialog.onclick = ({ target }) => target === dialog && close();
+  const hasFields = body.querySelector("input, textarea");
+  dialog.addEventListener("click", ({ target }) => target === dialog && !hasFields && close());
   document.body.append(dialog);
   dialog.showModal();
 }

@@ -9,8 +9,20 @@ import { reload } from "./router.js";
 export function signInView() {
   const card = h("div.card.stack");
   if (config.supabase) askForEmail(card, "sign_in");
-  else fill(card, form(tokenField(), t("account.sign_in"), ({ token }) => useToken(token.trim()).then(() => reload())));
-  const welcome = h("div.hero", {}, pebble().element, h("h1", {}, t("account.heading")), h("p.lead", {}, t("account.lead")));
+  else
+    fill(
+      card,
+      form(tokenField(), t("account.sign_in"), ({ token }) =>
+        useToken(token.trim()).then(() => reload()),
+      ),
+    );
+  const welcome = h(
+    "div.hero",
+    {},
+    pebble().element,
+    h("h1", {}, t("account.heading")),
+    h("p.lead", {}, t("account.lead")),
+  );
   return h("div.page.narrow", {}, welcome, card);
 }
 
@@ -30,7 +42,14 @@ export function tokenField() {
 function askForEmail(card, purpose, { email, note } = {}) {
   const isNew = purpose === "sign_up";
   const fields = [
-    field(t("account.email"), { name: "email", type: "email", value: email, required: true, autocomplete: "email", "data-first": true }),
+    field(t("account.email"), {
+      name: "email",
+      type: "email",
+      value: email,
+      required: true,
+      autocomplete: "email",
+      "data-first": true,
+    }),
     field(t("account.password"), {
       name: "password",
       type: "password",

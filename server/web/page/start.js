@@ -42,11 +42,21 @@ export function startView({ signal }) {
     tools: [button(t("start.by_voice"), byVoice, { picture: "microphone" }), startButton],
   });
   composer.element.classList.add("is-roomy");
-  const plan = button(t("start.plan"), withWords((words) => beginPlan(words, signal)), { kind: "quiet", picture: "compass" });
+  const plan = button(
+    t("start.plan"),
+    withWords((words) => beginPlan(words, signal)),
+    { kind: "quiet", picture: "compass" },
+  );
   return h(
     "div.page.start",
     {},
-    h("div.hero", {}, pebble().element, h("h1", {}, t("start.heading")), h("p.lead", {}, t("start.lead"))),
+    h(
+      "div.hero",
+      {},
+      pebble().element,
+      h("h1", {}, t("start.heading")),
+      h("p.lead", {}, t("start.lead")),
+    ),
     h("div.stack", {}, composer.element, plan, options()),
     tasks.element,
     h("p.footnote", {}, t(config.text === "builtin" ? "about.builtin" : "about.model")),
@@ -64,10 +74,17 @@ async function taskFor(words) {
 function options() {
   const chosen = h("span");
   const summarise = () => {
-    const [minutes, intensity, check_ins] = OPTIONS.map((name) => optionLabel(name, preference(name)));
+    const [minutes, intensity, check_ins] = OPTIONS.map((name) =>
+      optionLabel(name, preference(name)),
+    );
     chosen.textContent = t("start.options", { minutes, intensity, check_ins });
   };
   summarise();
   const controls = OPTIONS.map((name) => optionControl(name, summarise));
-  return h("details.options", {}, h("summary", {}, icon("settings"), chosen), h("div.card.stack", {}, controls));
+  return h(
+    "details.options",
+    {},
+    h("summary", {}, icon("settings"), chosen),
+    h("div.card.stack", {}, controls),
+  );
 }

@@ -24,23 +24,40 @@ export function taskLists(signal) {
   let open = [];
 
   async function load() {
-    const lists = await Promise.all(["in_progress", "pending", "completed"].map((status) => api.get("/tasks", { status, limit: FETCHED })));
+    const lists = await Promise.all(
+      ["in_progress", "pending", "completed"].map((status) =>
+        api.get("/tasks", { status, limit: FETCHED }),
+      ),
+    );
     if (signal.aborted) return;
-    const [begun, pending, completed] = lists.map(({ tasks }) => tasks.filter(({ title }) => title.trim()));
+    const [begun, pending, completed] = lists.map(({ tasks }) =>
+      tasks.filter(({ title }) => title.trim()),
+    );
     open = [...begun, ...pending];
     const left = device.get("unfinished");
-    const unfinished = left && Date.now() - left.at < UNFINISHED_FOR_MS && open.some(({ id }) => id === left.task_id) ? left : null;
+    const unfinished =
+      left && Date.now() - left.at < UNFINISHED_FOR_MS && open.some(({ id }) => id === left.task_id)
+        ? left
+        : null;
     const others = open.filter(({ id }) => id !== unfinished?.task_id);
-    const upcoming = others.filter(({ start_at }) => start_at).sort((a, b) => Date.parse(a.start_at) - Date.parse(b.start_at));
+    const upcoming = others
+      .filter(({ start_at }) => start_at)
+      .sort((a, b) => Date.parse(a.start_at) - Date.parse(b.start_at));
     const waiting = onePerTitle(others.filter(({ start_at }) => !start_at)).slice(0, WAITING_SHOWN);
     const recent = onePerTitle(completed).slice(0, RECENT_SHOWN);
-    const rows = (tasks) => h("ul.rows", {}, tasks.map((task) => taskRow(task, load)));
+    const rows = (tasks) =>
+      h(
+        "ul.rows",
+        {},
+        tasks.map((task) => taskRow(task, load)),
+      );
     fill(
       element,
       unfinished && section(t("tasks.unfinished"), h("ul.rows", {}, unfinishedRow(unfinished))),
       upcoming.length > 0 && section(t("tasks.upcoming"), rows(upcoming)),
       waiting.length > 0 && section(t("tasks.waiting"), rows(waiting)),
-      recent.length > 0 && section(t("tasks.recent"), h("div.choices", {}, recent.map(againButton))),
+      recent.length > 0 &&
+        section(t("tasks.recent"), h("div.choices", {}, recent.map(againButton))),
     );
   }
 
@@ -60,7 +77,12 @@ export function calendarFile(taskId) {
 }
 
 function unfinishedRow({ id, title }) {
-  return row({ lead: h("span.badge", {}, icon("step")), title, detail: t("tasks.continue"), open: () => go(`/session/${id}`) });
+  return row({
+    lead: h("span.badge", {}, icon("step")),
+    title,
+    detail: t("tasks.continue"),
+    open: () => go(`/session/${id}`),
+  });
 }
 
 function taskRow({ id, title, start_at, minutes, plan }, reloadLists) {
@@ -71,19 +93,27 @@ function taskRow({ id, title, start_at, minutes, plan }, reloadLists) {
   return row({
     lead: h("span.badge", {}, icon("clock")),
     title,
-    detail: [start_at && dayAndTime(start_at), minutes && quantity(minutes, "minute"), plan].filter(Boolean).join(" · "),
+    detail: [start_at && dayAndTime(start_at), minutes && quantity(minutes, "minute"), plan]
+      .filter(Boolean)
+      .join(" · "),
     open: () => launch({ title, task_id: id }),
     extras: [
       start_at && iconButton("calendar", t("tasks.to_calendar", { title }), () => calendarFile(id)),
-      iconButton("trash", t("common.delete_named", { name: title }), () => confirmDeletion(t("tasks.delete"), title, remove)),
+      iconButton("trash", t("common.delete_named", { name: title }), () =>
+        confirmDeletion(t("tasks.delete"), title, remove),
+      ),
     ],
   });
 }
 
 function againButton({ title }) {
-  return button(h("span", {}, title), () => launch({ title, minutes: preference("minutes") }), { picture: "retry" });
+  return button(h("span", {}, title), () => launch({ title, minutes: preference("minutes") }), {
+    picture: "retry",
+  });
 }
 
 function onePerTitle(tasks) {
-  return tasks.filter(({ title }, index) => tasks.findIndex((other) => other.title === title) === index);
+  return tasks.filter(
+    ({ title }, index) => tasks.findIndex((other) => other.title === title) === index,
+  );
 }

@@ -10,7 +10,9 @@ const BODIES = { analyze, check, polish };
 
 /** `answer.problem` stands for the advice if there is none. `on` has `use`, `copy` and `close`. */
 export function adviceCard(action, answer, on) {
-  const notes = [answer.problem, ...(answer.warnings ?? []).map(({ message }) => message)].filter(Boolean);
+  const notes = [answer.problem, ...(answer.warnings ?? []).map(({ message }) => message)].filter(
+    Boolean,
+  );
   return h(
     "section.card.stack.advice",
     { tabindex: -1, "aria-labelledby": "advice" },
@@ -23,7 +25,8 @@ export function adviceCard(action, answer, on) {
 }
 
 function analyze({ mood, intent, risks, replies }, { use }) {
-  const reply = (text) => button(text, () => use(text), { kind: "plain.reply", title: t("advice.use") });
+  const reply = (text) =>
+    button(text, () => use(text), { kind: "plain.reply", title: t("advice.use") });
   return [
     part("mood", mood),
     part("intent", intent),
@@ -33,13 +36,31 @@ function analyze({ mood, intent, risks, replies }, { use }) {
 }
 
 function check({ sensitive_topics: topics, tone, misreadings, fixes }) {
-  const touched = topics.length ? h("p.choices", {}, topics.map((topic) => h("span.chip.warning", {}, topic))) : t("advice.no_topics");
-  return [part("topics", touched), part("tone", tone), part("misreadings", bullets(misreadings)), part("fixes", bullets(fixes))];
+  const touched = topics.length
+    ? h(
+        "p.choices",
+        {},
+        topics.map((topic) => h("span.chip.warning", {}, topic)),
+      )
+    : t("advice.no_topics");
+  return [
+    part("topics", touched),
+    part("tone", tone),
+    part("misreadings", bullets(misreadings)),
+    part("fixes", bullets(fixes)),
+  ];
 }
 
 function polish({ draft }, { use, copy }) {
-  const actions = [button(t("advice.copy"), () => copy(draft), { kind: "primary", picture: "copy" }), button(t("advice.edit"), () => use(draft))];
-  return [h("p.preview", {}, withChips(draft)), h("div.pair", {}, actions), h("p.hint", {}, t("advice.copy_hint"))];
+  const actions = [
+    button(t("advice.copy"), () => copy(draft), { kind: "primary", picture: "copy" }),
+    button(t("advice.edit"), () => use(draft)),
+  ];
+  return [
+    h("p.preview", {}, withChips(draft)),
+    h("div.pair", {}, actions),
+    h("p.hint", {}, t("advice.copy_hint")),
+  ];
 }
 
 function part(name, content) {
@@ -47,5 +68,12 @@ function part(name, content) {
 }
 
 function bullets(lines) {
-  return lines.length > 0 && h("ul", {}, lines.map((line) => h("li", {}, line)));
+  return (
+    lines.length > 0 &&
+    h(
+      "ul",
+      {},
+      lines.map((line) => h("li", {}, line)),
+    )
+  );
 }

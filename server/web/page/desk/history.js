@@ -24,8 +24,17 @@ export function contactHistory(contact) {
 
   function bubble(entry) {
     const speaker = entry.speaker === "contact" ? contact.name : t(`desk.speaker.${entry.speaker}`);
-    const parts = [h("span.unseen", {}, `${speaker}: `), h("span.words", {}, withChips(entry.text)), h("time", { datetime: entry.at }, clockTime(entry.at))];
-    const attributes = { type: "button", title: t("desk.edit_message"), "data-entry": entry.id, onclick: () => edit(entry) };
+    const parts = [
+      h("span.unseen", {}, `${speaker}: `),
+      h("span.words", {}, withChips(entry.text)),
+      h("time", { datetime: entry.at }, clockTime(entry.at)),
+    ];
+    const attributes = {
+      type: "button",
+      title: t("desk.edit_message"),
+      "data-entry": entry.id,
+      onclick: () => edit(entry),
+    };
     return h("li.entry", {}, h(`button.bubble.${SIDES[entry.speaker]}`, attributes, parts));
   }
 
@@ -42,9 +51,14 @@ export function contactHistory(contact) {
       };
       const askToDelete = () => {
         close();
-        confirmDeletion(t("desk.delete_message"), withChips(text), () => api.delete(`${path}/${id}`).then(refresh));
+        confirmDeletion(t("desk.delete_message"), withChips(text), () =>
+          api.delete(`${path}/${id}`).then(refresh),
+        );
       };
-      return [form(editor.element, t("common.save"), save), button(t("common.delete"), askToDelete, { kind: "quiet.warning", picture: "trash" })];
+      return [
+        form(editor.element, t("common.save"), save),
+        button(t("common.delete"), askToDelete, { kind: "quiet.warning", picture: "trash" }),
+      ];
     });
   }
 
@@ -52,12 +66,18 @@ export function contactHistory(contact) {
 }
 
 function divider({ at, new_day, pause_minutes: minutes, long_pause }) {
-  const parts = [new_day && day(at), minutes && t("desk.pause", { time: length(minutes) }), long_pause && t("desk.long_pause")].filter(Boolean);
+  const parts = [
+    new_day && day(at),
+    minutes && t("desk.pause", { time: length(minutes) }),
+    long_pause && t("desk.long_pause"),
+  ].filter(Boolean);
   return parts.length > 0 && h("li.divider", {}, parts.join(" · "));
 }
 
 function length(minutes) {
   if (minutes < 60) return quantity(minutes, "minute", "long");
   const hours = Math.round(minutes / 60);
-  return hours < 48 ? quantity(hours, "hour", "long") : quantity(Math.round(hours / 24), "day", "long");
+  return hours < 48
+    ? quantity(hours, "hour", "long")
+    : quantity(Math.round(hours / 24), "day", "long");
 }

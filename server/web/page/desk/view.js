@@ -13,14 +13,15 @@ import { confirmDeletion, openForm, openSheet } from "../sheet.js";
 import { tab } from "../storage.js";
 import { editContact } from "./contacts.js";
 import { contactHistory } from "./history.js";
-import { workbench } from "./workbench.js";
+import { Workbench } from "./workbench.js";
 
 export async function deskView({ id, signal }) {
   const contact = await api.get(`/contacts/${id}`);
   const history = contactHistory(contact);
   await history.refresh();
-  const bench = workbench(contact, history);
-  const coach = async () => launch(await api.post(`/contacts/${id}/task`, { language: contact.language ?? language }));
+  const bench = new Workbench(contact, history);
+  const coach = async () =>
+    launch(await api.post(`/contacts/${id}/task`, { language: contact.language ?? language }));
   const top = h(
     "div.top-bar",
     {},
@@ -35,13 +36,18 @@ export async function deskView({ id, signal }) {
 
 function openMenu(contact, history) {
   const path = `/contacts/${contact.id}`;
-  const edit = () => editContact(t("desk.edit"), contact, (fields) => api.patch(path, fields).then(() => reload()));
+  const edit = () =>
+    editContact(t("desk.edit"), contact, (fields) => api.patch(path, fields).then(() => reload()));
   const remove = () =>
-    confirmDeletion(t("desk.delete"), t("desk.delete_consequence", { name: contact.name }), async () => {
-      await api.delete(path);
-      tab.set(`desk.${contact.id}`, null);
-      await go("/messages", { replace: true });
-    });
+    confirmDeletion(
+      t("desk.delete"),
+      t("desk.delete_consequence", { name: contact.name }),
+      async () => {
+        await api.delete(path);
+        tab.set(`desk.${contact.id}`, null);
+        await go("/messages", { replace: true });
+      },
+    );
   openSheet(contact.name, (close) => {
     const instead = (next) => () => {
       close();
@@ -50,14 +56,24 @@ function openMenu(contact, history) {
     return [
       optionControl("context"),
       button(t("desk.edit"), instead(edit), { picture: "edit" }),
-      button(t("desk.import"), instead(() => askToImport(path, history)), { picture: "download" }),
+      button(
+        t("desk.import"),
+        instead(() => askToImport(path, history)),
+        { picture: "download" },
+      ),
       button(t("desk.delete"), instead(remove), { kind: "plain.warning", picture: "trash" }),
     ];
   });
 }
 
 function askToImport(path, history) {
-  const pasted = field(t("desk.pasted"), { name: "text", rows: 7, required: true, placeholder: t("desk.import_example"), hint: t("desk.import_hint") });
+  const pasted = field(t("desk.pasted"), {
+    name: "text",
+    rows: 7,
+    required: true,
+    placeholder: t("desk.import_example"),
+    hint: t("desk.import_hint"),
+  });
   openForm(t("desk.import"), pasted, t("desk.import_go"), async ({ text }) => {
     const { entries } = await api.post(`${path}/import`, { text });
     await history.refresh();

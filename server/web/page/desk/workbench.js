@@ -7,84 +7,93 @@ import { button } from "../controls.js";
 import { fill, h } from "../dom.js";
 import { toast } from "../feedback.js";
 import { withNames } from "../files/placeholders.js";
-import { language, t } from "../labels.js";
+import { explain, language, t } from "../labels.js";
 import { preference, timezone } from "../preferences.js";
 import { adviceCard } from "./advice.js";
+import { copyText } from "./clipboard.js";
 
-export function workbench(contact, history) {
-  const path = `/contacts/${contact.id}`;
-  const advice = h("div.desk-advice");
-  const tools = ["analyze", "check", "polish"].map((action) =>
-    button([h("strong", {}, t(`desk.actions.${action}`)), h("small", {}, t(`desk.actions_on.${action}`))], () => ask(action)),
-  );
-  const composer = new Composer({ key: `desk.${contact.id}`, label: t("desk.message") });
+const ACTIONS = ["analyze", "check", "polish"];
+
+export class Workbench {
+  advice = h("div.desk-advice");
+  #contact;
+  #history;
+  #composer;
   // The server saves a text once under one key, so pressing again after a failure adds no twin.
-  let key = newKey();
+  #key = newKey();
 
-  async function ask(action) {
-    const text = composer.read();
+  constructor(contact, history) {
+    this.#contact = contact;
+    this.#history = history;
+    this.#composer = new Composer({ key: `desk.${contact.id}`, label: t("desk.message") });
+    const buttons = ACTIONS.map((action) => button(caption(action), () => this.#ask(action)));
+    this.element = h("div.dock", {}, this.#composer.element, h("div.desk-actions", {}, buttons));
+  }
+
+  async #ask(action) {
+    const text = this.#composer.read();
     if (!text) return toast(t("desk.needs_words"));
-    const body = { text, id: key, language: contact.language ?? language, timezone, context: preference("context") };
-    const answer = await api.post(`${path}/${action}`, body).catch((error) => {
-      if (!error.body?.warnings) throw error;
-      return { ...error.body, problem: error.message };
-    });
-    show(action, answer, text);
-    if (!answer.saved) return;
-    // After a passing failure the words stay, to be tried again.
-    if (!answer.problem || config.text === "builtin") finishWith(text);
-    await history.refresh();
-  }
-
-  function show(action, answer, asked) {
+    const answer = await adviceOn(this.#contact, action, { text, id: this.#key });
     const id = newKey();
-    const use = (text) => {
-      composer.clear(asked);
-      composer.value = [composer.value, text].filter(Boolean).join("\n");
-      composer.focus();
-    };
-    const copy = async (draft) => {
-      if (!(await copyText(withNames(draft)))) return toast(t("advice.copy_failed"));
-      await api.post(`${path}/history`, { text: draft, id });
-      toast(t("advice.copied"));
-      finishWith(asked);
-      close();
-      await history.refresh();
-    };
-    fill(advice, adviceCard(action, answer, { use, copy, close }));
-    advice.firstChild.focus({ preventScroll: true });
+    const card = adviceCard(action, answer, {
+      use: (draft) => this.#use(draft, text),
+      copy: (draft) => this.#copy({ text: draft, id }, text),
+      close: () => this.#close(),
+    });
+    fill(this.advice, card);
+    card.focus({ preventScroll: true });
+    if (!answer.saved) return;
+    // After a failure that may pass, the words stay to be tried again.
+    if (!answer.problem || config.text === "builtin") this.#finishWith(text);
+    await this.#history.refresh();
   }
 
-  function close() {
-    fill(advice);
-    composer.focus();
+  #use(draft, asked) {
+    this.#composer.clear(asked);
+    this.#composer.value = [this.#composer.value, draft].filter(Boolean).join("\n");
+    this.#composer.focus();
   }
 
-  function finishWith(text) {
-    composer.clear(text);
-    key = newKey();
+  async #copy(entry, asked) {
+    if (!(await copyText(withNames(entry.text)))) return toast(t("advice.copy_failed"));
+    await api.post(`/contacts/${this.#contact.id}/history`, entry);
+    toast(t("advice.copied"));
+    this.#finishWith(asked);
+    this.#close();
+    await this.#history.refresh();
   }
 
-  return { advice, element: h("div.dock", {}, composer.element, h("div.desk-actions", {}, tools)) };
+  #close() {
+    fill(this.advice);
+    this.#composer.focus();
+  }
+
+  #finishWith(text) {
+    this.#composer.clear(text);
+    this.#key = newKey();
+  }
+}
+
+// With no model, or a failed one, the error still says what was saved and whether to worry.
+async function adviceOn(contact, action, message) {
+  const setting = {
+    language: contact.language ?? language,
+    timezone,
+    context: preference("context"),
+  };
+  try {
+    return await api.post(`/contacts/${contact.id}/${action}`, { ...message, ...setting });
+  } catch (error) {
+    if (!error.body?.warnings) throw error;
+    return { ...error.body, problem: explain(error) };
+  }
+}
+
+function caption(action) {
+  const name = h("strong", {}, t(`desk.actions.${action}`));
+  return [name, h("small", {}, t(`desk.actions_on.${action}`))];
 }
 
 function newKey() {
   return crypto.getRandomValues(new Uint32Array(2)).join("-");
-}
-
-async function copyText(text) {
-  try {
-    await navigator.clipboard.writeText(text);
-    return true;
-  } catch {
-    // Plain HTTP has no clipboard API, and a browser may refuse it. The old command still works.
-    const fillClipboard = (event) => {
-      event.clipboardData.setData("text/plain", text);
-      event.preventDefault();
-    };
-    document.addEventListener("copy", fillClipboard);
-    const isCopied = document.execCommand("copy");
-    document.removeEventListener("copy", fillClipboard);
-    return isCopied;
-  }
 }

@@ -12,7 +12,7 @@ export class Citations {
 
   /** What stands for this file in the text area. */
   token(file) {
-    let label = file.name;
+    let label = file.name.replaceAll(EDGE, " ");
     while ((this.#files.get(EDGE + label + EDGE) ?? file).id !== file.id) label += TWIN;
     this.#files.set(EDGE + label + EDGE, file);
     return EDGE + label + EDGE;
@@ -35,7 +35,9 @@ export class Citations {
   }
 
   toMessage(value) {
-    return this.split(value).map(({ text, file }) => (file ? placeholder(file) : text)).join("");
+    return this.split(value)
+      .map(({ text, file }) => (file ? placeholder(file) : text))
+      .join("");
   }
 
   fromMessage(message) {

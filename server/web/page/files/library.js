@@ -20,7 +20,14 @@ export function chooseFiles({ multiple }) {
       resolve([...input.files]);
       input.remove();
     };
-    const input = h("input", { type: "file", accept: ENDINGS, multiple, hidden: true, onchange: finish, oncancel: finish });
+    const input = h("input", {
+      type: "file",
+      accept: ENDINGS,
+      multiple,
+      hidden: true,
+      onchange: finish,
+      oncancel: finish,
+    });
     // Safari forgets an input that is not in the page while its picker is open.
     document.body.append(input);
     input.click();
@@ -34,7 +41,9 @@ export async function upload(files, report = toast) {
     toast(t("files.uploading", { name: file.name }));
     try {
       accepted.push(await send(file));
-      toast(t(accepted.at(-1).over_budget ? "files.added_long" : "files.added", { name: file.name }));
+      toast(
+        t(accepted.at(-1).over_budget ? "files.added_long" : "files.added", { name: file.name }),
+      );
     } catch (error) {
       if (!(error instanceof RequestError)) throw error;
       toast(null);

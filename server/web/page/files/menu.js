@@ -10,7 +10,12 @@ import { chooseFiles, listFiles, upload } from "./library.js";
 const MENTION = /(?<![A-Za-z0-9._+-])[@＠]([^@＠\n\u2005]{0,40})$/;
 
 export class FileMenu {
-  element = h("ul.file-menu", { id: uniqueId(), role: "listbox", "aria-label": t("nav.files"), hidden: true });
+  element = h("ul.file-menu", {
+    id: uniqueId(),
+    role: "listbox",
+    "aria-label": t("nav.files"),
+    hidden: true,
+  });
   #input;
   #onPick;
   #files = null;
@@ -32,26 +37,36 @@ export class FileMenu {
   /** Follow what has been typed before the cursor. */
   async update() {
     if (!this.#mention()) this.#dismissedAt = -1;
-    else if (!this.#files) await attempt(this.element, async () => (this.#files = await listFiles()));
+    else if (!this.#files)
+      await attempt(this.element, async () => (this.#files = await listFiles()));
     const mention = this.#mention();
-    if (!mention || mention.start === this.#dismissedAt || document.activeElement !== this.#input) return this.#close();
+    if (!mention || mention.start === this.#dismissedAt || document.activeElement !== this.#input)
+      return this.#close();
     if (!this.#files) return;
     const files = this.#files.filter(({ name }) => fold(name).includes(fold(mention.query)));
     // "@ 7 pm" is a sentence, not a search: Enter must send it.
     if (mention.query && (files.length === 0 || /^\s/.test(mention.query))) return this.#hide();
     if (this.element.hidden) announce(t("files.menu_open", { count: files.length }));
     this.#choices = [...files, null];
-    fill(this.element, this.#choices.map((file, index) => this.#option(file, index)));
+    fill(
+      this.element,
+      this.#choices.map((file, index) => this.#option(file, index)),
+    );
     this.element.hidden = false;
-    this.element.classList.toggle("is-above", this.#input.getBoundingClientRect().top > innerHeight / 2);
+    this.element.classList.toggle(
+      "is-above",
+      this.#input.getBoundingClientRect().top > innerHeight / 2,
+    );
     this.#activate(0);
   }
 
   /** True if the key was the menu's. */
   takeKey({ key, shiftKey }) {
     if (this.element.hidden || shiftKey) return false;
-    if (key === "ArrowDown" || key === "ArrowUp") this.#activate(this.#active + (key === "ArrowUp" ? -1 : 1));
-    else if (key === "Enter" || (key === "Tab" && this.#choices[this.#active])) this.#pick(this.#choices[this.#active]);
+    if (key === "ArrowDown" || key === "ArrowUp")
+      this.#activate(this.#active + (key === "ArrowUp" ? -1 : 1));
+    else if (key === "Enter" || (key === "Tab" && this.#choices[this.#active]))
+      this.#pick(this.#choices[this.#active]);
     else if (key === "Escape") {
       this.#dismissedAt = this.#mention()?.start;
       this.#close();
@@ -66,8 +81,17 @@ export class FileMenu {
   }
 
   #option(file, index) {
-    const attributes = { id: `${this.element.id}-${index}`, role: "option", onclick: () => this.#pick(file) };
-    return h("li", attributes, icon(file ? "file" : "upload"), h("span", {}, file?.name ?? t("files.upload")));
+    const attributes = {
+      id: `${this.element.id}-${index}`,
+      role: "option",
+      onclick: () => this.#pick(file),
+    };
+    return h(
+      "li",
+      attributes,
+      icon(file ? "file" : "upload"),
+      h("span", {}, file?.name ?? t("files.upload")),
+    );
   }
 
   #activate(index) {
@@ -85,7 +109,9 @@ export class FileMenu {
     file ??= (await upload(await chooseFiles({ multiple: false })))[0];
     // The user may have typed on while the file went up.
     const cursor = this.#input.selectionEnd;
-    const { start, end } = this.#input.value.startsWith(before.slice(0, mention.end)) ? mention : { start: cursor, end: cursor };
+    const { start, end } = this.#input.value.startsWith(before.slice(0, mention.end))
+      ? mention
+      : { start: cursor, end: cursor };
     if (file) this.#onPick(file, start, end);
   }
 

@@ -5,7 +5,8 @@ import { h } from "../dom.js";
 const ESCAPES = { "&": "&amp;", "'": "&#39;", "<": "&lt;", ">": "&gt;", "\n": "&#10;" };
 const UNESCAPES = Object.fromEntries(Object.entries(ESCAPES).map((pair) => pair.reverse()));
 const ESCAPE = new RegExp(Object.values(ESCAPES).join("|"), "g");
-const PLACEHOLDER = /<file:([\w-]{1,64})(?: name=(['"])((?:(?!<file:[\w-]{1,64}(?:>| name=))[^\n])*?)\2)?>/g;
+const PLACEHOLDER =
+  /<file:([\w-]{1,64})(?: name=(['"])((?:(?!<file:[\w-]{1,64}(?:>| name=))[^\n])*?)\2)?>/g;
 
 export function placeholder({ id, name }) {
   return `<file:${id} name='${name.replace(/[&'<>\n]/g, (character) => ESCAPES[character])}'>`;
@@ -16,7 +17,10 @@ export function mapFiles(text, convert) {
   const parts = [];
   let end = 0;
   for (const { 0: whole, 1: id, 3: name, index } of text.matchAll(PLACEHOLDER)) {
-    parts.push(text.slice(end, index), convert({ id, name: name?.replace(ESCAPE, (code) => UNESCAPES[code]) || id }));
+    parts.push(
+      text.slice(end, index),
+      convert({ id, name: name?.replace(ESCAPE, (code) => UNESCAPES[code]) || id }),
+    );
     end = index + whole.length;
   }
   return [...parts, text.slice(end)];

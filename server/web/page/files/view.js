@@ -15,7 +15,10 @@ const PREVIEW_CHARS = 5000;
 export async function filesView() {
   const list = h("div");
   const problems = h("div.stack.problems", { role: "alert" });
-  const choose = button(t("files.upload"), async () => add(await chooseFiles({ multiple: true })), { kind: "primary", picture: "upload" });
+  const choose = button(t("files.upload"), async () => add(await chooseFiles({ multiple: true })), {
+    kind: "primary",
+    picture: "upload",
+  });
 
   async function add(files) {
     fill(problems);
@@ -25,7 +28,16 @@ export async function filesView() {
 
   async function draw() {
     const files = await listFiles();
-    fill(list, files.length ? h("ul.rows", {}, files.map((file) => fileRow(file, draw))) : emptyState(t("files.empty")));
+    fill(
+      list,
+      files.length
+        ? h(
+            "ul.rows",
+            {},
+            files.map((file) => fileRow(file, draw)),
+          )
+        : emptyState(t("files.empty")),
+    );
   }
 
   const ondrop = (event) => {
@@ -34,7 +46,14 @@ export async function filesView() {
   };
   await draw();
   const heading = pageHeading(t("nav.files"), t("files.lead"), choose);
-  return h("div.page", { ondrop, ondragover: (event) => event.preventDefault() }, heading, problems, list, h("p.footnote", {}, t("files.formats")));
+  return h(
+    "div.page",
+    { ondrop, ondragover: (event) => event.preventDefault() },
+    heading,
+    problems,
+    list,
+    h("p.footnote", {}, t("files.formats")),
+  );
 }
 
 function fileRow({ id, name, size, created_at, over_budget }, redraw) {
@@ -45,9 +64,13 @@ function fileRow({ id, name, size, created_at, over_budget }, redraw) {
   return row({
     lead: h("span.badge", {}, icon("file")),
     title: name,
-    detail: [day(created_at), fileSize(size), over_budget && t("files.long")].filter(Boolean).join(" · "),
+    detail: [day(created_at), fileSize(size), over_budget && t("files.long")]
+      .filter(Boolean)
+      .join(" · "),
     open: () => preview(id),
-    extras: iconButton("trash", t("common.delete_named", { name }), () => confirmDeletion(t("files.delete"), name, remove)),
+    extras: iconButton("trash", t("common.delete_named", { name }), () =>
+      confirmDeletion(t("files.delete"), name, remove),
+    ),
   });
 }
 

@@ -26,7 +26,11 @@ export async function beginPlan(words, signal) {
 /** Send the draft its first message, or a further one. */
 export async function tellDraft(text) {
   const { draft: before, lines = [] } = currentPlan();
-  const draft = await api.post(before ? `/drafts/${before.id}/messages` : "/drafts", { text, language, timezone });
+  const draft = await api.post(before ? `/drafts/${before.id}/messages` : "/drafts", {
+    text,
+    language,
+    timezone,
+  });
   const asked = before?.question ? [{ role: "coach", text: before.question }] : [];
   updatePlan({ draft, lines: [...lines, ...asked, { role: "mine", text }] });
 }

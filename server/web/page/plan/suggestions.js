@@ -11,7 +11,12 @@ import { safetyCard } from "../session/safety.js";
 import { updatePlan } from "./state.js";
 
 export function suggestionsView({ words, round }, signal) {
-  const top = h("div.top-bar", {}, backLink("#/", t("common.back")), h("h1", {}, t(round.safety ? "plan.pause" : "plan.meaning")));
+  const top = h(
+    "div.top-bar",
+    {},
+    backLink("#/", t("common.back")),
+    h("h1", {}, t(round.safety ? "plan.pause" : "plan.meaning")),
+  );
   if (round.safety) return h("div.page", {}, top, safetyCard(round.safety));
   const list = h("div.stack");
   const excluded = h("p.footnote");
@@ -26,21 +31,37 @@ export function suggestionsView({ words, round }, signal) {
     const next = await api.post(`/intents/${round.id}/retry`);
     updatePlan({ round: next });
     draw(next);
-    announce([next.message ?? t("plan.new_suggestions"), next.excluded_label, next.advice].filter(Boolean).join(" "));
+    announce(
+      [next.message ?? t("plan.new_suggestions"), next.excluded_label, next.advice]
+        .filter(Boolean)
+        .join(" "),
+    );
     list.querySelector("button")?.focus();
   }
 
   function draw({ suggestions, message, advice, warnings, excluded_label }) {
-    const choice = ({ id, icon, title, description }) =>
-      row({ lead: h("span.badge.emoji", { "aria-hidden": "true" }, icon), title, detail: description, open: () => settle("choose", { suggestion_id: id }) });
-    const notes = [message, advice, ...warnings].filter(Boolean).map((note) => h("p.note", {}, note));
-    fill(list, suggestions.length > 0 && h("ul.rows", {}, suggestions.map(choice)), notes);
+    const choices = suggestions.map((each) => choice(each, settle));
+    const notes = [message, advice, ...warnings]
+      .filter(Boolean)
+      .map((note) => h("p.note", {}, note));
+    fill(list, suggestions.length > 0 && h("ul.rows", {}, choices), notes);
     fill(excluded, excluded_label);
   }
 
   draw(round);
   const label = (action) => round.options.find((option) => option.action === action).label;
-  const others = h("div.pair", {}, button(label("retry"), retry, { picture: "retry" }), button(label("keep"), () => settle("keep")));
+  const others = h(
+    "div.pair",
+    {},
+    button(label("retry"), retry, { picture: "retry" }),
+    button(label("keep"), () => settle("keep")),
+  );
   const wish = h("div.bubbles", {}, h("p.bubble.mine", {}, withChips(words)));
   return h("div.page.plan", {}, top, h("div.stack", {}, wish, list, others, excluded));
+}
+
+function choice({ id, icon, title, description }, settle) {
+  const lead = h("span.badge.emoji", { "aria-hidden": "true" }, icon);
+  const open = () => settle("choose", { suggestion_id: id });
+  return row({ lead, title, detail: description, open });
 }

@@ -1,7 +1,7 @@
 // From a vague wish to a task: suggestions first, then the draft.
 
 import { go } from "../router.js";
-import { draftView } from "./draft.js";
+import { DraftView } from "./draft.js";
 import { currentPlan, tellDraft } from "./state.js";
 import { suggestionsView } from "./suggestions.js";
 
@@ -10,5 +10,5 @@ export async function planView({ signal }) {
   if (!plan) return go("/", { replace: true });
   if (!plan.query) return suggestionsView(plan, signal);
   if (!plan.draft) await tellDraft(plan.query);
-  return draftView(signal);
+  return new DraftView(signal).element;
 }

@@ -15,15 +15,26 @@ const MAX_UNANSWERED = 20;
 export function chat(session, notices, { id, signal, microphone }) {
   const conversation = new Conversation();
   const disclosure = h("p.disclosure");
-  const captions = scroller(t("session.conversation"), h("div.captions", {}, disclosure, conversation.element), signal);
+  const captions = scroller(
+    t("session.conversation"),
+    h("div.captions", {}, disclosure, conversation.element),
+    signal,
+  );
   const tools = [microphone, iconButton("send", t("common.send"), send, { kind: "primary" })];
-  const composer = new Composer({ key: "session.words", label: t("session.say"), onEnter: send, tools });
-  const remember = () => tab.set("session.unanswered", { id: session.id ?? id, texts: session.unanswered });
+  const composer = new Composer({
+    key: "session.words",
+    label: t("session.say"),
+    onEnter: send,
+    tools,
+  });
+  const remember = () =>
+    tab.set("session.unanswered", { id: session.id ?? id, texts: session.unanswered });
 
   function send() {
     const text = composer.read();
     if (!text) return;
-    if (session.unanswered.length >= MAX_UNANSWERED) return notices.show("error", t("errors.rate_limited"));
+    if (session.unanswered.length >= MAX_UNANSWERED)
+      return notices.show("error", t("errors.rate_limited"));
     notices.clear("error");
     conversation.addTyped(session.send(text), text);
     composer.clear(text);
@@ -32,7 +43,8 @@ export function chat(session, notices, { id, signal, microphone }) {
   }
 
   const kept = tab.get("session.unanswered");
-  if (id && kept?.id === id) kept.texts.forEach((message) => session.send(message.text, message.id));
+  if (id && kept?.id === id)
+    kept.texts.forEach((message) => session.send(message.text, message.id));
   showCaptions(session, conversation, captions);
   session.on("ready", (ready) => (disclosure.textContent = ready.disclosure));
   session.on("error", ({ id: failed, text }) => {

@@ -21,7 +21,12 @@ export class Conversation {
   }
 
   addTyped(id, text) {
-    const bubble = this.#add({ turn: (this.#bubbles.at(-1)?.turn ?? 0) + 1, role: "user", id, isGuess: true });
+    const bubble = this.#add({
+      turn: (this.#bubbles.at(-1)?.turn ?? 0) + 1,
+      role: "user",
+      id,
+      isGuess: true,
+    });
     bubble.element.classList.add("is-waiting");
     this.#write(bubble, text);
   }
@@ -69,7 +74,9 @@ export class Conversation {
   }
 
   #of(turn, role) {
-    const known = this.#bubbles.find((bubble) => bubble.turn === turn && bubble.role === role && !bubble.isGuess);
+    const known = this.#bubbles.find(
+      (bubble) => bubble.turn === turn && bubble.role === role && !bubble.isGuess,
+    );
     return known ?? this.#add({ turn, role });
   }
 
@@ -84,7 +91,11 @@ export class Conversation {
   #write(bubble, text) {
     bubble.text = text;
     const speaker = h("span.unseen", {}, t(`session.speaker.${bubble.role}`));
-    fill(bubble.element, speaker, h("span.words", {}, bubble.role === "user" ? withChips(text) : text));
+    fill(
+      bubble.element,
+      speaker,
+      h("span.words", {}, bubble.role === "user" ? withChips(text) : text),
+    );
   }
 
   // Moves only what is out of place: moving a node drops a selection or a focus inside it.
@@ -99,7 +110,9 @@ export class Conversation {
   #keep(isKept) {
     const kept = this.#bubbles.filter(isKept);
     if (kept.length === this.#bubbles.length) return;
-    this.#bubbles.filter((bubble) => !kept.includes(bubble)).forEach(({ element }) => element.remove());
+    this.#bubbles
+      .filter((bubble) => !kept.includes(bubble))
+      .forEach(({ element }) => element.remove());
     this.#bubbles = kept;
   }
 }

@@ -12,7 +12,11 @@ export function ending(session, { reason, text, saved }, { title, safety }) {
   session.on("saved", () => (unsaved.hidden = true));
   const links = [
     isDone && h("a.button.primary", { href: "#/progress" }, t("ending.progress")),
-    h(`a.button.${isDone ? "plain" : "primary"}`, { href: "#/" }, t(isDone ? "ending.another" : "session.leave")),
+    h(
+      `a.button.${isDone ? "plain" : "primary"}`,
+      { href: "#/" },
+      t(isDone ? "ending.another" : "session.leave"),
+    ),
   ];
   return h(
     "div.page.narrow.ending",
@@ -26,7 +30,8 @@ export function ending(session, { reason, text, saved }, { title, safety }) {
       h("p.lead", { id: "farewell" }, text),
       unsaved,
     ),
-    safety?.resources.length > 0 && h("div.safety", {}, h("h2", {}, t(`safety.${safety.kind}`)), helplines(safety.resources)),
+    safety?.resources.length > 0 &&
+      h("div.safety", {}, h("h2", {}, t(`safety.${safety.kind}`)), helplines(safety.resources)),
     h("div.stack", {}, links),
   );
 }

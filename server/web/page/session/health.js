@@ -1,6 +1,6 @@
 // Keeps the user told when the connection, the store or their sign-in is not as it should be.
 
-import { forgetToken, useToken } from "../account.js";
+import { forgetToken, token, useToken } from "../account.js";
 import { config } from "../config.js";
 import { button } from "../controls.js";
 import { h } from "../dom.js";
@@ -10,35 +10,54 @@ import { openForm } from "../sheet.js";
 import { tokenField } from "../sign-in.js";
 
 const SIGN_IN_CODES = ["unauthorized", "token_expired"];
-const HOPELESS_CODES = ["session_not_found", "task_not_found", "task_completed", "file_not_found", "invalid_request"];
+const HOPELESS_CODES = [
+  "session_not_found",
+  "task_not_found",
+  "task_completed",
+  "file_not_found",
+  "invalid_request",
+];
 
-/** `reconnect` opens the session again, and `onGone` is told if it no longer exists. */
-export function watchHealth(session, notices, { reconnect, onGone }) {
-  let fatal = null;
-
-  session.on("state", ({ state, reason }) => {
-    if (state === "open") notices.clear("connection");
-    if (state === "reconnecting") notices.show("connection", t("session.reconnecting"), { kind: "lasting" });
-    if (state === "closed" && reason !== "ended" && reason !== "left") explainClose(reason);
-  });
-  session.on("error", (error) => {
-    if (error.fatal) fatal = error;
-    else notices.show("error", explain(error));
-  });
+export function watchWarnings(session, notices) {
+  session.on("error", (error) => error.fatal || notices.show("error", explain(error)));
   session.on("warning", (warning) => {
     if (warning.code !== "token_expiring") notices.show("warning", explain(warning));
     else if (!config.supabase) askForToken(session, notices);
   });
-  session.on("ready", () => (fatal = null));
-  session.on("reply.done", ({ saved }) => saved || notices.show("saved", t("session.unsaved"), { kind: "quiet" }));
-  session.on("reply.done", ({ saved }) => saved && notices.clear("saved"));
-  session.on("saved", () => notices.clear("saved"));
+  const hint = () => notices.show("saved", t("session.unsaved"), { kind: "quiet" });
+  const follow = ({ saved }) => (saved === false ? hint() : notices.clear("saved"));
+  ["ready", "reply.done", "saved"].forEach((type) => session.on(type, follow));
+}
+
+/** `reconnect` opens the session again, and `onGone` is told if it no longer exists. */
+export function watchConnection(session, notices, { reconnect, onGone }) {
+  let fatal = null;
+  let hasRenewed = false;
+
+  session.on("state", ({ state, reason }) => {
+    if (state === "open") notices.clear("connection");
+    if (state === "reconnecting")
+      notices.show("connection", t("session.reconnecting"), { kind: "lasting" });
+    if (state === "closed" && reason !== "ended" && reason !== "left") explainClose(reason);
+  });
+  session.on("error", (error) => error.fatal && (fatal = error));
+  session.on("ready", () => {
+    fatal = null;
+    hasRenewed = false;
+  });
+
+  // A device that slept through the warning can still renew its token.
+  function signInAgain() {
+    if (config.supabase && !hasRenewed) {
+      hasRenewed = true;
+      return token({ renew: true }).then(reconnect, reconnect);
+    }
+    forgetToken();
+    return reload();
+  }
 
   function explainClose(reason) {
-    if (SIGN_IN_CODES.includes(fatal?.code)) {
-      forgetToken();
-      return reload();
-    }
+    if (SIGN_IN_CODES.includes(fatal?.code)) return signInAgain();
     if (fatal?.code.startsWith("voice_")) {
       notices.show("voice", explain(fatal));
       fatal = null;
@@ -48,18 +67,22 @@ export function watchHealth(session, notices, { reconnect, onGone }) {
     if (isGone) onGone();
     const action = isGone
       ? h("a.button.primary", { href: "#/" }, t("session.leave"))
-      : button(t(reason === "taken_over" ? "session.continue_here" : "common.retry"), reconnect, { kind: "primary" });
+      : button(t(reason === "taken_over" ? "session.continue_here" : "common.retry"), reconnect, {
+          kind: "primary",
+        });
     const text = fatal && reason !== "taken_over" ? explain(fatal) : t(`session.closed.${reason}`);
     notices.show("connection", text, { kind: "lasting", actions: action });
   }
 }
 
 function askForToken(session, notices) {
-  const submit = async ({ token }) => {
-    await useToken(token.trim());
+  const submit = async (values) => {
+    await useToken(values.token.trim());
     await session.renewToken();
     notices.clear("token");
   };
-  const paste = button(t("account.paste"), () => openForm(t("account.paste"), tokenField(), t("common.save"), submit));
+  const paste = button(t("account.paste"), () =>
+    openForm(t("account.paste"), tokenField(), t("common.save"), submit),
+  );
   notices.show("token", t("account.token_expiring"), { actions: paste });
 }

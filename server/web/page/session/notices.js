@@ -17,7 +17,8 @@ export class Notices {
   show(subject, text, { kind = "plain", actions } = {}) {
     if (this.#shown.get(subject)?.firstChild.textContent === text) return;
     this.clear(subject);
-    const dismiss = kind === "plain" && iconButton("close", t("common.dismiss"), () => this.clear(subject));
+    const dismiss =
+      kind === "plain" && iconButton("close", t("common.dismiss"), () => this.clear(subject));
     const notice = h(`div.notice.is-${kind}`, {}, h("p", {}, text), actions, dismiss);
     this.#shown.set(subject, notice);
     this.element.append(notice);

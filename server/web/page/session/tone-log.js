@@ -13,8 +13,15 @@ export function toneLog(session, signal) {
   const lines = h("ol");
   const summary = h("code");
   const heading = h("div.tone-log-head", {}, h("h2", {}, t("session.log")), summary);
-  const element = h("aside.tone-log", { id: "tone-log" }, heading, scroller(t("session.log"), lines, signal).element);
-  const toggle = iconButton("log", t("session.log"), () => show(element.hidden), { "aria-controls": element.id });
+  const element = h(
+    "aside.tone-log",
+    { id: "tone-log" },
+    heading,
+    scroller(t("session.log"), lines, signal).element,
+  );
+  const toggle = iconButton("log", t("session.log"), () => show(element.hidden), {
+    "aria-controls": element.id,
+  });
 
   function show(isShown) {
     element.hidden = !isShown;
@@ -23,11 +30,21 @@ export function toneLog(session, signal) {
   }
 
   session.on("log", ({ line }) => {
-    lines.append(h("li", {}, h("time", {}, date(Date.now(), { timeStyle: "medium", hourCycle: "h23" })), h("span", {}, line)));
+    lines.append(
+      h(
+        "li",
+        {},
+        h("time", {}, date(Date.now(), { timeStyle: "medium", hourCycle: "h23" })),
+        h("span", {}, line),
+      ),
+    );
     if (lines.children.length > MAX_LINES) lines.firstChild.remove();
   });
   for (const type of ["ready", "reply.done", "tone"]) {
-    session.on(type, ({ tone, resist_count }) => (summary.textContent = `resist=${resist_count} tone=${tone}`));
+    session.on(
+      type,
+      ({ tone, resist_count }) => (summary.textContent = `resist=${resist_count} tone=${tone}`),
+    );
   }
   show(device.get("tone_log") === true);
   return { element, toggle };

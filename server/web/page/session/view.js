@@ -2,18 +2,18 @@
 
 import { Session } from "../../firststep.js";
 import { token } from "../account.js";
-import { backLink, button } from "../controls.js";
+import { backLink } from "../controls.js";
 import { h, withVariable } from "../dom.js";
 import { withNames } from "../files/placeholders.js";
 import { t } from "../labels.js";
 import { go, rename } from "../router.js";
 import { device, tab } from "../storage.js";
-import { actions, askForMood } from "./actions.js";
+import { actions } from "./actions.js";
 import { chat } from "./chat.js";
 import { ending } from "./ending.js";
-import { watchHealth } from "./health.js";
+import { watchConnection, watchWarnings } from "./health.js";
 import { Notices } from "./notices.js";
-import { MORE_MINUTES, stage } from "./stage.js";
+import { stage } from "./stage.js";
 import { toneLog } from "./tone-log.js";
 import { VoiceControls } from "./voice.js";
 
@@ -24,7 +24,8 @@ export function sessionView({ id, handover, signal }) {
   const session = new Session({ token, toneLog: true });
   const heading = h("h1", {}, handover ? withNames(handover.title) : t("session.opening"));
   const notices = new Notices(() => heading.focus());
-  const face = stage(session, { signal, onTimeUp: () => offerMoreTime(session, notices) });
+  const buttons = actions(session, notices);
+  const face = stage(session, { signal, onTimeUp: buttons.offerMoreTime });
   const voice = new VoiceControls(session, notices, {
     onChange: (state) => tab.set("session.voice", state),
     onLevel: (level) => withVariable(face, "voice", level),
@@ -38,41 +39,51 @@ export function sessionView({ id, handover, signal }) {
     face,
     captions,
     notices.element,
-    actions(session),
+    buttons.element,
     h("div.dock", {}, voice.element, composer.element),
     log.element,
   );
 
-  const connect = () => (session.id || id ? session.resume(session.id ?? id) : session.start(handover.start));
-  const forget = () => device.get("unfinished")?.id === (session.id ?? id) && device.set("unfinished", null);
-  watchHealth(session, notices, { reconnect: connect, onGone: forget });
+  const connect = () =>
+    session.id || id ? session.resume(session.id ?? id) : session.start(handover.start);
+  const forget = () =>
+    device.get("unfinished")?.id === (session.id ?? id) && device.set("unfinished", null);
+  watchWarnings(session, notices);
+  watchConnection(session, notices, { reconnect: connect, onGone: forget });
   followLife(session, element, heading, forget);
   session.on("ready", () => handover?.draft && tab.set(handover.draft, null));
-  session.on("reply.done", ({ cue }) => cue === "time_up" && offerMoreTime(session, notices));
-  session.on("timer", ({ seconds_left }) => seconds_left !== 0 && notices.clear("time"));
   signal.addEventListener("abort", () => session.close());
-  open(voice, handover ? handover.voice && "on" : tab.get("session.voice"), () => signal.aborted || connect());
+  open(
+    voice,
+    handover ? handover.voice && "on" : tab.get("session.voice"),
+    () => signal.aborted || connect(),
+  );
   return element;
 }
 
 // The microphone comes first, so that the greeting is spoken. But the browser's question may never
 // be answered, and typing must not wait for that.
 async function open(voice, wanted, connect) {
-  const patience = new Promise((resolve) => setTimeout(resolve, MICROPHONE_PATIENCE_MS));
-  if (wanted) await Promise.race([voice.open({ muted: wanted === "muted" }), patience]);
+  const patience = () => new Promise((resolve) => setTimeout(resolve, MICROPHONE_PATIENCE_MS));
+  if (wanted) await Promise.race([voice.open({ muted: wanted === "muted" }), patience()]);
   connect();
 }
 
 function followLife(session, element, heading, forget) {
   const facts = {};
+  const heed = (safety) => {
+    if (safety.resources.length > 0) facts.safety = safety;
+    if (safety.kind === "crisis") element.classList.add("is-crisis");
+  };
   session.on("ready", ({ session_id: id, task_id, title, safety }) => {
-    Object.assign(facts, { title, safety });
+    facts.title = title;
+    if (safety) heed(safety);
     heading.textContent = title;
     document.title = `${title} · Firststep`;
     rename(`/session/${id}`);
     device.set("unfinished", { id, task_id, title, at: Date.now() });
   });
-  session.on("safety", (safety) => safety.resources.length > 0 && (facts.safety = safety));
+  session.on("safety", heed);
   session.on("ended", (ended) => {
     forget();
     document.querySelector("dialog")?.close();
@@ -80,12 +91,4 @@ function followLife(session, element, heading, forget) {
     element.replaceWith(last);
     last.querySelector("h1").focus();
   });
-}
-
-function offerMoreTime(session, notices) {
-  const choices = [
-    button(t("session.finished"), () => askForMood(session), { kind: "primary" }),
-    button(t("session.more", { minutes: MORE_MINUTES }), () => session.extend(MORE_MINUTES)),
-  ];
-  notices.show("time", t("session.time_up_question"), { kind: "lasting", actions: choices });
 }

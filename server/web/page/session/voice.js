@@ -3,20 +3,36 @@
 import { MicrophoneError } from "../../firststep.js";
 import { config } from "../config.js";
 import { button, iconButton } from "../controls.js";
-import { h, withVariable } from "../dom.js";
+import { fill, h, withVariable } from "../dom.js";
+import { icon } from "../icons.js";
 import { t } from "../labels.js";
+import { keepScreenOn } from "./wake-lock.js";
 
 const BAR_HEIGHTS = [0.35, 0.6, 0.85, 1, 0.85, 0.6, 0.35];
 
 export class VoiceControls {
   /** Stands in the composer while the user types. */
   switchOn = iconButton("microphone", t("voice.on"), () => this.open());
-  #meter = h("span.meter", { "aria-hidden": "true" }, BAR_HEIGHTS.map((height) => withVariable(h("i"), "height", height)));
+  #meter = h(
+    "span.meter",
+    { "aria-hidden": "true" },
+    BAR_HEIGHTS.map((height) => withVariable(h("i"), "height", height)),
+  );
   #status = h("span.voice-status");
-  #mute = iconButton("muted", t("voice.mute"), () => this.#setMuted(!this.#session.muted), { kind: "plain" });
+  #mute = iconButton("microphone", t("voice.mute"), () => this.#setMuted(!this.#session.muted), {
+    kind: "plain",
+  });
   #hush = button(t("voice.interrupt"), () => this.#session.interrupt(), { kind: "quiet" });
   #switchOff = iconButton("keyboard", t("voice.off"), () => this.#session.closeMicrophone());
-  element = h("div.voice", { hidden: true }, this.#mute, this.#meter, this.#status, this.#hush, this.#switchOff);
+  element = h(
+    "div.voice",
+    { hidden: true },
+    this.#mute,
+    this.#meter,
+    this.#status,
+    this.#hush,
+    this.#switchOff,
+  );
   #session;
   #notices;
   #onChange;
@@ -29,7 +45,9 @@ export class VoiceControls {
     this.#notices = notices;
     this.#onChange = onChange;
     this.#onLevel = onLevel;
-    session.on("microphone.lost", ({ error }) => notices.show("voice", t(`voice.problems.${error.code}`)));
+    session.on("microphone.lost", ({ error }) =>
+      notices.show("voice", t(`voice.problems.${error.code}`)),
+    );
     session.on("state", () => this.#draw());
   }
 
@@ -60,6 +78,8 @@ export class VoiceControls {
     this.switchOn.hidden = isOn;
     if (hadFocus) (isOn ? this.#mute : this.switchOn).focus();
     this.#mute.ariaPressed = String(muted);
+    fill(this.#mute, icon(muted ? "muted" : "microphone"));
+    keepScreenOn(isOn);
     this.#onChange(isOn ? (muted ? "muted" : "on") : null);
     cancelAnimationFrame(this.#frame);
     this.#animate();
@@ -67,7 +87,9 @@ export class VoiceControls {
 
   #animate() {
     const { mode, state, muted, speaking, inputLevel, outputLevel } = this.#session;
-    const status = t(`voice.status.${state !== "open" ? "waiting" : speaking ? "speaking" : muted ? "muted" : "listening"}`);
+    const status = t(
+      `voice.status.${state !== "open" ? "waiting" : speaking ? "speaking" : muted ? "muted" : "listening"}`,
+    );
     if (this.#status.textContent !== status) this.#status.textContent = status;
     this.#hush.ariaDisabled = String(!speaking);
     withVariable(this.#meter, "level", inputLevel.toFixed(2));

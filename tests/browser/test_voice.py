@@ -1,0 +1,137 @@
+"""Voice sessions, with a WAV file as the microphone."""
+
+import re
+import wave
+
+from playwright.async_api import expect
+
+from coach import notices
+from tests.browser.script import Script, ready, reply
+from tests.support.local_voice import MODELS_DIR, needs_voice_extra
+from tests.support.server import eventually
+from tests.support.speech import RATE, silence, speak
+
+# The loudest sample that reaches the speakers now, and since the user's words showed.
+LISTEN = """
+  const connect = AudioNode.prototype.connect;
+  window.loudest = 0;
+  AudioNode.prototype.connect = function (target) {
+    if (target instanceof AudioDestinationNode) {
+      const ear = connect.call(this, new AnalyserNode(this.context, { fftSize: 8192 }));
+      const samples = new Float32Array(ear.fftSize);
+      setInterval(() => {
+        ear.getFloatTimeDomainData(samples);
+        window.playing = this.context.sampleRate === 24000 ? Math.max(...samples) : window.playing;
+        if (document.querySelector(".bubble.mine")) loudest = Math.max(loudest, ...samples);
+      }, 20);
+    }
+    return connect.call(this, target);
+  };
+"""
+# Headless Chromium has no voices. These never finish by themselves.
+VOICES = """
+  window.spoken = [];
+  window.SpeechSynthesisUtterance = class { constructor(text) { this.text = text; } };
+  speechSynthesis.speak = (utterance) => spoken.push(utterance);
+  speechSynthesis.getVoices = () => [
+    { name: "remote", lang: "en-US", localService: false, default: true },
+    { name: "chinese", lang: "zh-CN", localService: true, default: false },
+    { name: "local", lang: "en-GB", localService: true, default: false },
+  ];
+"""
+
+
+def recording(folder, pcm):
+    with wave.open(str(path := folder / "microphone.wav"), "wb") as file:
+        file.setparams((1, 2, RATE, 0, "NONE", ""))
+        file.writeframes(pcm)
+    return path
+
+
+async def start_by_voice(me):
+    await me.box.fill("brush teeth")
+    await me.press("start.by_voice")
+
+
+async def test_speech_gets_a_transcript_and_an_audible_reply(serve, visit, gemini, tmp_path):
+    wav = recording(tmp_path, silence(2.5) + speak("I don't want to") + silence(1))
+    gemini.live.transcripts.append("I really don't want to")
+    server = await serve(**gemini.env)
+    me = await visit(server, wav=wav, before=lambda page: page.add_init_script(LISTEN))
+    await start_by_voice(me)
+    await me.until("document.querySelector('.meter')?.style.getPropertyValue('--level') > 0.3")
+    await expect(me.said).to_have_text(["I really don't want to"])
+    await expect(me.replies.last).to_have_text("Speaking in acknowledge_tiny.")
+    await me.until("loudest > 0.2")
+    assert {len(frame) for frame in me.frames} == {640}
+
+    await me.press("voice.mute")
+    await me.page.reload()
+    await expect(me.button("voice.mute")).to_have_attribute("aria-pressed", "true")
+    await expect(me.said).to_have_count(1)
+    await me.press("voice.off")
+    await me.say("no")
+    await me.press("voice.on")
+    await expect(me.page.locator(".voice-status")).to_have_text(me.label("voice.status.listening"))
+    assert [message["mode"] for message in me.messages("resume")] == ["voice", "text", "voice"]
+
+
+@needs_voice_extra
+async def test_local_voice_hears_and_answers(serve, visit, tmp_path):
+    wav = recording(tmp_path, silence(2.5) + speak("I do not want to do it today.") + silence(2))
+    server = await serve(with_voice=True, FIRSTSTEP_MODELS_DIR=MODELS_DIR)
+    me = await visit(server, wav=wav, before=lambda page: page.add_init_script(LISTEN))
+    await start_by_voice(me)
+    await expect(me.said.first).to_have_text(re.compile("not want", re.IGNORECASE))
+    await expect(me.page.locator(".tone")).to_have_text(me.label("tones.acknowledge_tiny"))
+    await me.until("loudest > 0.1")
+
+
+async def test_barge_in_mute_and_the_browsers_own_voice(serve, visit, gemini, tmp_path):
+    script = Script()
+
+    async def before(page):
+        await page.add_init_script(LISTEN + VOICES)
+        await script.install(page)
+
+    async def sends_sound():
+        script.frames.clear()
+        await eventually(lambda: len(script.frames) >= 30)
+        return any(b"".join(script.frames[-15:]))
+
+    wav = recording(tmp_path, speak("I really do not want to do this at all") * 30)
+    me = await visit(await serve(**gemini.env), wav=wav, before=before)
+    await start_by_voice(me)
+    assert (await script.hears("start"))["mode"] == "voice"
+    script.say(ready(mode="voice"), *[b"\x00\x40" * 24_000] * 30)
+    await me.until("window.playing > 0.4")
+    script.say(notices.Interrupted(turn=1))
+    await me.until("window.playing === 0")
+
+    assert await sends_sound()
+    await me.press("voice.mute")
+    assert not await sends_sound()
+    await me.press("voice.mute")
+
+    script.say(reply(1, "Heard already.", voiced=True), reply(2, "A fixed line to be spoken here."))
+    spoken = await me.until("spoken.length && spoken.map((u) => [u.text, u.voice.name])")
+    assert spoken == [["A fixed line to be spoken here.", "local"]]
+    assert not await sends_sound()
+    await me.page.evaluate("spoken[0].onend()")
+    await expect(me.page.locator(".voice-status")).to_have_text(me.label("voice.status.listening"))
+    assert await sends_sound()
+
+    script.say(notices.Ended(reason="stopped", text="Goodbye.", saved=True))
+    await me.until("spoken.at(-1).text === 'Goodbye.'")
+
+
+async def test_a_refused_microphone_or_voice_falls_back_to_typing(serve, visit, gemini):
+    me = await visit(await serve(**gemini.env), permissions=[])
+    await start_by_voice(me)
+    await expect(me.notices).to_contain_text(me.label("voice.problems.denied"))
+    await me.say("no")
+    assert me.messages("start")[0]["mode"] == "text"
+
+    await me.page.goto((await serve()).url)
+    await start_by_voice(me)
+    await expect(me.page.locator("#toast")).to_contain_text("make voice")
