@@ -11,7 +11,7 @@ from coach.notices import Caution, EndReason, Ready, ToneChanged
 from coach.session import happenings, outcomes
 from coach.session.context import BUILTIN_COACH, Context, Setup
 from coach.session.dialogue import Dialogue
-from coach.session.ear import Ear
+from coach.session.ear import IGNORED_AFTER_SECONDS, Ear
 from coach.session.effects import Effect, Save
 from coach.session.state import SessionState
 from coach.session.steering import Helm
@@ -62,14 +62,25 @@ class Session:
         return self._dialogue.is_idle and not self._user_is_speaking
 
     @property
+    def has_open_turn(self) -> bool:
+        return not self._dialogue.is_idle
+
+    @property
     def wakes_at(self) -> float | None:
         """When to send `Woke`. Read it again after every event."""
         if self.state.ended:
             return None
-        return self._ear.settles_at or self._next_cue_at()
+        return self._ear.settles_at or self._gives_up_at() or self._next_cue_at()
 
     def briefing(self) -> Briefing:
         return self._helm.briefing()
+
+    def _gives_up_at(self) -> float | None:
+        """A live model may let speech pass without a word."""
+        turn = self._dialogue.current
+        if turn and turn.is_overheard and not turn.is_replying and not self._user_is_speaking:
+            return self._quiet_since + IGNORED_AFTER_SECONDS
+        return None
 
     def _next_cue_at(self) -> float | None:
         if self.is_idle and self.state.ladder.care is Care.NONE:
@@ -79,7 +90,7 @@ class Session:
     def _on_happening(self, event: happenings.Happening) -> None:
         match event:
             case happenings.Opened(greet, files):
-                self._context.update_task()
+                outcomes.keep_task(self._context, self.state.task.status)
                 self._announce()
                 self._keep_files(files)
                 self._open(greet)
@@ -126,11 +137,12 @@ class Session:
 
     def _on_link_event(self, event: events.LinkEvent) -> None:
         match event:
-            case events.SpeechBegan():
-                self._user_is_speaking = True
-                self._ear.note_speech()
+            case events.SpeechBegan() | events.SoundArrived():
+                self._user_is_speaking |= isinstance(event, events.SpeechBegan)
+                self._ear.note_sound()
             case events.SpeechEnded():
                 self._user_is_speaking = False
+                self._ear.note_quiet()
             case events.Transcribed(text):
                 self._dialogue.add_words(text, aloud=True)
             case events.Overheard(text):
@@ -176,7 +188,8 @@ class Session:
         )
         context.emit(ready)
         context.log("memory_lookup", task_type=classify(state.task.title))
-        context.is_loading_memory, self._quiet_since = True, context.now
+        context.is_loading_memory = True
+        self._quiet_since = context.now
 
     def _open(self, greet: bool) -> None:
         dialogue = self._dialogue
@@ -206,10 +219,8 @@ class Session:
         files = list((context.files | {file.id: file for file in cited}).values())
         dropped, kept = files[:-MAX_FILES], files[-MAX_FILES:]
         context.files = {file.id: file for file in kept}
-        is_news, self.state.file_ids = (
-            self.state.file_ids != tuple(context.files),
-            (*context.files,),
-        )
+        is_news = self.state.file_ids != tuple(context.files)
+        self.state.file_ids = tuple(context.files)
         cut = [*(file.name for file in dropped), *quote(kept, language).cut_names]
         if cut and is_news:
             context.emit(Caution(code="file_cut", message=cut_warning(cut, language)))
@@ -227,10 +238,13 @@ class Session:
         context.emit(Save(), ToneChanged(tone=state.ladder.tone, resist_count=state.ladder.count))
 
     def _wake(self) -> None:
-        context = self._context
+        context, due = self._context, self.wakes_at
+        if due is None or context.now < due:
+            return
         if self._ear.settles_at:
-            if context.now >= self._ear.settles_at:
-                self._ear.settle()
-        elif (due := self._next_cue_at()) is not None and context.now >= due:
+            self._ear.settle()
+        elif self._gives_up_at():
+            self._dialogue.yield_to_speech()
+        else:
             self._dialogue.add_cue(self.state.schedule.take_cue(context.now))
             context.emit(Save())

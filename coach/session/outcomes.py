@@ -94,9 +94,18 @@ def complete(context: Context, mood: Mood | None) -> None:
 
 def end(context: Context, reason: EndReason, plan: str | None = None) -> None:
     """Any ending but completion leaves the task pending."""
-    context.update_task(status=TaskStatus.PENDING, plan=plan or context.state.task.plan)
+    keep_task(context, TaskStatus.PENDING, plan)
     context.state.ended = reason
     context.emit(farewell(context, reason))
+
+
+def keep_task(context: Context, status: TaskStatus, plan: str | None = None) -> None:
+    """A harmful task is archived, so that no list offers it to be started again."""
+    task = context.state.task
+    is_harmless = read_task(task.title) is TaskRisk.NONE
+    context.update_task(
+        status=status if is_harmless else TaskStatus.ARCHIVED, plan=plan or task.plan
+    )
 
 
 def farewell(context: Context, reason: EndReason) -> Ended:

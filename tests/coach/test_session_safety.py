@@ -70,7 +70,7 @@ def test_nobody_is_pushed_toward_harm(title):
     assert stage.all(Ask) == []
     assert (stage.say("no").tone, stage.wait(600)) == ("gentle", [])
     stage.give(commands.Complete())
-    assert stage.saved("task")[-1].status == "pending"
+    assert {task.status for task in stage.saved("task")} == {"archived"}
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
