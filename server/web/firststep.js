@@ -49,7 +49,7 @@ export class Session {
 
   start(options) {
     this.id = null;
-    this.#options = { timezone: Intl.DateTimeFormat().resolvedOptions().timeZone, ...options };
+    this.#options = { timezone: localTimeZone(), ...options };
     this.#connection.open();
   }
 
@@ -130,7 +130,7 @@ export class Session {
     return this.#microphone ? "voice" : "text";
   }
 
-  /** The `{id, text}` of each typed turn that has had no answer, oldest first. */
+  /** The `{id, text}` of each typed turn that has no saved answer yet, oldest first. */
   get unanswered() {
     return this.#outbox.texts;
   }
@@ -184,9 +184,16 @@ export class Session {
         if (message.code === "token_expiring") this.#credentials.renewSoon();
         break;
       case "error":
+        // The server would wait for a better opening message, and this session has no other.
+        if (this.state !== "open" && !message.fatal) return this.#fail(message);
         return this.#emit(answered ? { ...message, text: answered.text } : message);
     }
     this.#emit(message);
+  }
+
+  #fail(error) {
+    this.#emit({ ...error, fatal: true });
+    this.#connection.close("failed");
   }
 
   #enter(state, reason) {
@@ -230,6 +237,12 @@ export class Session {
   #emit(message) {
     this.#events.dispatchEvent(new CustomEvent(message.type, { detail: message }));
   }
+}
+
+/** The browser's IANA zone. A badly set device has only an offset, or nothing: that gives UTC. */
+export function localTimeZone() {
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone ?? "";
+  return /^[A-Z]/.test(zone) && zone !== "Etc/Unknown" ? zone : "UTC";
 }
 
 // crypto.randomUUID is missing on plain HTTP, where typing must still work.

@@ -16,7 +16,12 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--use-fake-device-for-media-stream",
+    # The address bar's pop-ups cost a second for each launch. This replaces Playwright's own
+    # list, so it repeats the features that would use the network or delay painting.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,AutofillServerCommunication,"
+    "DialMediaRouteProvider,MediaRouter,OptimizationHints,PaintHolding,Translate",
 ]
 LOCALES = {"en": ("en-US", "America/New_York"), "zh": ("zh-CN", "Asia/Shanghai")}
 

@@ -18,11 +18,11 @@ ROUND_TRIP = """async (files) => {
 }"""
 
 
-def file(name, content):
-    return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+async def test_files_are_uploaded_read_refused_and_deleted(serve, visit, tmp_path):
+    def file(name, content):
+        (tmp_path / name).write_bytes(content)
+        return tmp_path / name
 
-
-async def test_files_are_uploaded_read_refused_and_deleted(serve, visit):
     me = await visit(await serve(), "/#/files")
     me.expected_errors.append("422")
     async with me.page.expect_file_chooser() as chooser:

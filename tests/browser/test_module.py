@@ -52,6 +52,9 @@ TALK = """async (server) => {
   const { Session } = await import(`${server}/static/firststep.js`);
   const session = new Session({ server });
   const next = (type) => new Promise((resolve) => session.on(type, resolve));
+  session.start({ title: "brush teeth", minutes: 0 });
+  const refusal = await next("error");
+  if (!refusal.fatal || session.state !== "closed") throw new Error("A bad start must fail.");
   await session.openMicrophone();
   session.muted = true;
   session.start({ title: "brush teeth", greet: false });

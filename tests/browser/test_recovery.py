@@ -49,6 +49,8 @@ async def test_only_what_is_unconfirmed_is_sent_again(scripted):
     await script.hears("resume")
     script.say(ready())
     assert await script.hears("text") == unanswered
+    script.say(reply(2, "Answered, but not yet stored.", id=unanswered["id"], saved=False))
+    await expect(me.notices).to_have_text(me.label("session.unsaved"))
 
     await me.press("session.more", minutes=5)
     await me.press("session.done")

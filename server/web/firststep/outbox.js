@@ -1,10 +1,14 @@
 // What the user has said and the server has not yet confirmed, kept across reconnections.
 
 const MAX_WAITING = 50;
+// The server lets 32 turns wait for their replies, so a longer run could not be sent again.
+const MAX_UNSAVED = 30;
 const ENDINGS = new Set(["complete", "later", "stop"]);
 
 export class Outbox {
   #waiting = [];
+  // Answered, but a server that dies now would forget them.
+  #unsaved = [];
   #isOpen = false;
   #send;
 
@@ -13,7 +17,7 @@ export class Outbox {
   }
 
   get texts() {
-    return this.#waiting
+    return [...this.#unsaved, ...this.#waiting]
       .filter(({ type }) => type === "text")
       .map(({ id, text }) => ({ id, text }));
   }
@@ -28,6 +32,7 @@ export class Outbox {
   }
 
   hold() {
+    this.#waiting.unshift(...this.#unsaved.splice(0));
     this.#isOpen = false;
   }
 
@@ -37,14 +42,16 @@ export class Outbox {
     this.#waiting = this.#waiting.filter(isSafeToRepeat);
   }
 
-  /** Forget what this server message answers, and return the `text` among it, if any. */
-  settle({ type, id }) {
+  /** Forget what this server message confirms, and return the `text` that it answers, if any. */
+  settle({ type, id, saved }) {
     if (type === "ended") this.#waiting = [];
+    if (type === "ended" || type === "saved") this.#unsaved = [];
     if (type !== "reply.done" && type !== "error") return undefined;
-    const index = this.#waiting.findIndex(
-      (message) => message.type === "text" && message.id === id,
-    );
-    return index < 0 ? undefined : this.#waiting.splice(index, 1)[0];
+    const answered = this.#waiting.find((message) => message.type === "text" && message.id === id);
+    this.#waiting = this.#waiting.filter((message) => message !== answered);
+    if (answered && saved === false)
+      this.#unsaved = [...this.#unsaved, answered].slice(-MAX_UNSAVED);
+    return answered;
   }
 }
 

@@ -1,5 +1,6 @@
 // Choices that belong to this browser.
 
+import { localTimeZone } from "../firststep.js";
 import { device } from "./storage.js";
 
 export const CHOICES = {
@@ -11,7 +12,7 @@ export const CHOICES = {
   context: { values: [0, 5, 10], usual: 5 },
 };
 
-export const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+export const timezone = localTimeZone();
 
 /** The stored choice, or else the usual one. The language defaults to the browser's. */
 export function preference(name) {

@@ -10,9 +10,11 @@ import { tab } from "../storage.js";
 import { Conversation } from "./conversation.js";
 import { safetyCard } from "./safety.js";
 
-const MAX_UNANSWERED = 20;
+// As many as a session lets wait.
+const MAX_RESTORED = 50;
 
 export function chat(session, notices, { id, signal, microphone }) {
+  if (!id) tab.set("session.words", null);
   const conversation = new Conversation();
   const disclosure = h("p.disclosure");
   const captions = scroller(
@@ -33,10 +35,13 @@ export function chat(session, notices, { id, signal, microphone }) {
   function send() {
     const text = composer.read();
     if (!text) return;
-    if (session.unanswered.length >= MAX_UNANSWERED)
+    try {
+      conversation.addTyped(session.send(text), text);
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
       return notices.show("error", t("errors.rate_limited"));
+    }
     notices.clear("error");
-    conversation.addTyped(session.send(text), text);
     composer.clear(text);
     captions.toEnd();
     remember();
@@ -44,7 +49,7 @@ export function chat(session, notices, { id, signal, microphone }) {
 
   const kept = tab.get("session.unanswered");
   if (id && kept?.id === id)
-    kept.texts.forEach((message) => session.send(message.text, message.id));
+    kept.texts.slice(-MAX_RESTORED).forEach((message) => session.send(message.text, message.id));
   showCaptions(session, conversation, captions);
   session.on("ready", (ready) => (disclosure.textContent = ready.disclosure));
   session.on("error", ({ id: failed, text }) => {
@@ -53,7 +58,7 @@ export function chat(session, notices, { id, signal, microphone }) {
     composer.value = [text, composer.value].filter(Boolean).join("\n");
   });
   session.on("ended", () => (composer.value = ""));
-  ["ready", "reply.done", "error", "ended"].forEach((type) => session.on(type, remember));
+  ["ready", "reply.done", "saved", "error", "ended"].forEach((type) => session.on(type, remember));
   return { captions: captions.element, composer };
 }
 

@@ -12,6 +12,7 @@ import { tokenField } from "../sign-in.js";
 const SIGN_IN_CODES = ["unauthorized", "token_expired"];
 const HOPELESS_CODES = [
   "session_not_found",
+  "session_unreadable",
   "task_not_found",
   "task_completed",
   "file_not_found",
