@@ -1,4 +1,4 @@
-"""Pipecat's usual Gemini Live pipeline, with no local voice detector, metrics, tools or debug log.
+"""The pipeline of Pipecat's Gemini Live example, with no local voice detector, tools or debug log.
 
 It runs in an environment of its own, which `pipecat.txt` describes.
 """
@@ -14,7 +14,7 @@ from google.genai.types import HttpOptions
 from loguru import logger
 from pipecat.frames.frames import Frame, InputAudioRawFrame, LLMRunFrame, OutputAudioRawFrame
 from pipecat.pipeline.pipeline import Pipeline
-from pipecat.pipeline.worker import PipelineWorker
+from pipecat.pipeline.worker import PipelineParams, PipelineWorker
 from pipecat.processors.aggregators.llm_context import LLMContext
 from pipecat.processors.aggregators.llm_response_universal import LLMContextAggregatorPair
 from pipecat.serializers.base_serializer import FrameSerializer
@@ -48,7 +48,10 @@ async def relay(caller: WebSocket) -> None:
         inference_on_context_initialization=False,
     )
     heard, said = LLMContextAggregatorPair(LLMContext(), realtime_service_mode=True)
-    worker = PipelineWorker(Pipeline([transport.input(), heard, model, transport.output(), said]))
+    worker = PipelineWorker(
+        Pipeline([transport.input(), heard, model, transport.output(), said]),
+        params=PipelineParams(enable_metrics=True, enable_usage_metrics=True),
+    )
 
     @transport.event_handler("on_client_connected")
     async def begin(*_: object) -> None:
