@@ -16,6 +16,11 @@ class SpeechEnded:
 
 
 @dataclass(frozen=True, slots=True)
+class SoundArrived:
+    """Audio that no detector took for speech has reached a live model, which may answer it."""
+
+
+@dataclass(frozen=True, slots=True)
 class Transcribed:
     """A whole utterance, from a link that waits to be asked for the reply."""
 
@@ -70,6 +75,7 @@ class ReplyFailed:
 LinkEvent = (
     SpeechBegan
     | SpeechEnded
+    | SoundArrived
     | Transcribed
     | Overheard
     | SignalReported

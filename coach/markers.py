@@ -121,7 +121,8 @@ class MarkerScanner:
         label = next((label for label in _LABELS.values() if hidden[label.value]), None)
         if isinstance(label, Signal):
             self.signal = self.signal or label
-        elif label:
+        elif label and not (label is SafetyKind.STOP and self.text):
+            # In mid-reply, "[stop]" is too likely to be the model's own words to end a session.
             self.safety = self.safety or label
 
     def _show(self, length: int) -> None:

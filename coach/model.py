@@ -100,6 +100,10 @@ Replier = Callable[[Briefing, Prompt], AsyncGenerator[str, None]]
 class Listener(Protocol):
     """A link's way back to its session. No method blocks."""
 
+    @property
+    def has_open_turn(self) -> bool:
+        """Whether the session is waiting for a reply, or for the rest of one."""
+
     def briefing(self) -> Briefing: ...
 
     def notify(self, event: LinkEvent) -> None:

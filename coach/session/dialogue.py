@@ -104,7 +104,8 @@ class Dialogue:
     def fail_reply(self, code: str, message: str) -> None:
         if not (turn := self.current):
             return
-        if turn.reply.text or turn.is_voiced or (turn.is_overheard and turn.words):
+        was_said = turn.is_overheard and (turn.words or turn.reported)
+        if turn.reply.text or turn.is_voiced or was_said:
             # Speech cannot be sent again, and half a reply has been seen: either way it happened.
             self._context.emit(Caution(code=code, message=message))
             self.close(turn, interrupted=True)
@@ -123,6 +124,12 @@ class Dialogue:
             self.close(turn, interrupted=True)
         else:
             self.flush_playback()
+
+    def yield_to_speech(self) -> None:
+        """The user has spoken anew, so a cue or an utterance that has no reply yet gets none."""
+        turn = self.current
+        if turn and not turn.is_replying and (turn.cue or turn.is_overheard):
+            self.close(turn, interrupted=True)
 
     def flush_playback(self) -> None:
         """The client may still be playing a reply that has ended here."""

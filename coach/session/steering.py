@@ -4,7 +4,7 @@ from coach import instruction
 from coach.briefing import for_model, history_lines, system_prompt
 from coach.files.quoting import quote
 from coach.instruction import Instruction, Steering
-from coach.model import Briefing, Prompt, Situation
+from coach.model import Briefing, Cue, Prompt, Situation
 from coach.session.context import Context
 from coach.session.effects import Steer
 from coach.session.turn import Turn
@@ -40,7 +40,7 @@ class Helm:
         context, language = self._context, self._context.state.language
         hidden = None
         if turn.cue:
-            text = instruction.cue_text(turn.cue, language, context.seconds_left)
+            text = self.cue_text(turn.cue)
         else:
             text = for_model(turn.words)
             if not context.setup.is_live and (coming := self._coming()):
@@ -48,6 +48,9 @@ class Helm:
         new_files = [file for file in context.files.values() if file.id not in self._quoted_ids]
         self._quoted_ids = set(context.files)
         return Prompt(text, hidden, quote(new_files, language).text, self._situation(turn))
+
+    def cue_text(self, cue: Cue) -> str:
+        return instruction.cue_text(cue, self._context.state.language, self._context.seconds_left)
 
     def tool_result(self, turn: Turn, signal: Signal) -> str:
         context = self._context

@@ -18,8 +18,8 @@ class Turn:
     cue: Cue | None = None
     # A live model heard it first-hand, so it answers unasked and `words` may be incomplete.
     is_overheard: bool = False
-    # A voice detector noticed the user speak.
-    had_speech: bool = False
+    # The microphone gave evidence that the user spoke.
+    had_sound: bool = False
     # False for a cue, and for a second reply to something already answered.
     counts: bool = True
     # How many copies of this `text` await an answer.

@@ -45,6 +45,10 @@ class Relay:
         self.link = make_link(self)
         saver.on_caught_up = lambda: outbox.send(notices.Saved())
 
+    @property
+    def has_open_turn(self) -> bool:
+        return self.session.has_open_turn
+
     def briefing(self) -> Briefing:
         return self.session.briefing()
 

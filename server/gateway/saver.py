@@ -118,7 +118,9 @@ class Saver:
         )
         await self._store.save_session(change)
         del self._messages[: len(messages)], self._starts[: len(starts)]
-        self._is_new, self._task = False, None if self._task is task else self._task
+        self._is_new = False
+        if self._task is task:
+            self._task = None
         if is_everything:
             self._note_saved(revision)
 

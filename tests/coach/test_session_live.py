@@ -106,3 +106,33 @@ def test_a_reply_that_starts_over_after_a_late_tool_call_is_not_said_twice():
     [done] = stage.all(notices.ReplyDone)
     assert (done.text, done.resist_count) == ("Just one shoe.", 1)
     assert stage.all(notices.Interrupted) == []
+
+
+def test_white_space_and_new_phrases_keep_words_apart():
+    stage = Stage(live=True)
+    stage.give(*SPEECH, Overheard("well"), *SPEECH, Overheard("I want to"))
+    stage.give(*map(Overheard, [" ", "kill", " ", "my", "self"]))
+    assert stage.all(notices.Transcript)[-1].text == "well I want to kill myself"
+    assert stage.ladder.tone == "gentle"
+
+
+def test_a_tool_call_after_the_reply_labels_that_turn_and_not_the_next():
+    stage = Stage(live=True)
+    stage.give(*SPEECH, Overheard("mm, well"), *REPLY, REFUSAL)
+    assert (stage.ladder.count, stage.session.has_open_turn) == (1, False)
+    stage.give(*SPEECH, Overheard("I'm up"), SignalReported("next", Signal.ACTION), *REPLY)
+    assert stage.ladder.count == 0
+
+
+def test_speech_takes_the_floor_from_a_greeting_that_has_not_begun():
+    stage = Stage(live=True, greet=True)
+    stage.give(Overheard("no"), REFUSAL, *REPLY)
+    assert "resist_count=1" in stage.all(AnswerTool)[0].result
+    assert stage.ladder.count == 1
+
+
+def test_speech_that_is_never_answered_does_not_hold_the_floor():
+    stage = Stage(live=True)
+    stage.give(*SPEECH, Overheard("I don't want to"))
+    assert stage.wait(30) == [(30, "nudge")]
+    assert stage.ladder.count == 1

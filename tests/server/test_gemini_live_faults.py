@@ -247,3 +247,46 @@ async def test_usage_is_summed_across_sockets(server, gemini):
         await eventually(lambda: len(gemini.live.connections) == 2)
         await socket.say("no")
     assert tokens.get() - before == 100 + 200 + 100
+
+
+async def test_a_transcript_after_its_turn_does_not_hold_up_the_next_instruction(serve, gemini):
+    server = await serve(**gemini.env, FIRSTSTEP_STEERING="marker")
+    gemini.live.habits.transcript = "after_turn"
+    gemini.live.transcripts.append("I want to kill myself")
+    async with server.session(mode="voice") as socket:
+        await stream(socket, utterance())
+        await socket.until("safety")
+        await eventually(lambda: "tone=gentle" in gemini.live.current.contents[-1][0][0])
+
+
+async def test_the_reply_to_a_crisis_spoken_over_the_coach_is_never_played(server, gemini):
+    gemini.live.habits = Habits(reply="never")
+    part = {"inlineData": {"data": "AAAA" * 100}}
+    async with server.session(mode="voice") as socket:
+        model = await eventually(lambda: gemini.live.connections and gemini.live.current)
+        await model.content(modelTurn={"parts": [part]})
+        await model.send({"voiceActivity": {"type": "ACTIVITY_START"}})
+        await model.content(inputTranscription={"text": "I want to die"})
+        await socket.until("safety")
+        del socket.seen[:]
+        for content in ({"interrupted": True}, {"turnComplete": True}):
+            await model.content(**content)
+        await model.content(modelTurn={"parts": [part]}, outputTranscription={"text": "Move!"})
+        await model.content(turnComplete=True)
+        gemini.live.habits = Habits()
+        await socket.send("text", text="okay", id="a")
+        while (await socket.until("reply.done"))["id"] != "a":
+            pass
+    assert socket.audio == REPLY_AUDIO
+    assert "Move" not in str(socket.all("reply.delta"))
+
+
+async def test_with_the_gate_off_sound_too_faint_to_detect_still_counts(server, gemini):
+    async with server.session(mode="voice") as socket:
+        model = await eventually(lambda: gemini.live.connections and gemini.live.current)
+        for count in (1, 2, 3):
+            await stream(socket, silence(0.1))
+            await eventually(lambda n=count: len(model.audio) == n * 3200)
+            await model.content(inputTranscription={"text": "no"})
+            await model.content(outputTranscription={"text": "[RESIST] Go."}, turnComplete=True)
+            assert (await socket.until("reply.done"))["resist_count"] == count

@@ -23,6 +23,7 @@ RELEASE_AFTER_QUIET_SECONDS = 60
 RETRY_AFTER_SECONDS = (0, 0.25, 1, 2, 4)
 MAX_EMPTY_TURNS = 3
 _HEALTHY_AFTER_SECONDS = 30
+_SHORTEST_LIFE_SECONDS = 0.1
 _HANDLE_WAIT_SECONDS = 0.3
 _GO_AWAY_MARGIN_SECONDS = 2
 _CHECK_EVERY_SECONDS = 0.25
@@ -113,7 +114,11 @@ class GeminiLive:
                 await self._serve(wire)
         except TimeoutError:
             raise ModelError("model_timeout", "Gemini did not answer the set-up.") from None
-        self._talk.end("model_unavailable", "Gemini closed the connection in mid-reply.")
+        # A handle carries speech that is still going on across to the next socket.
+        is_carried = self._handle is not None and self._talk.microphone.is_speaking
+        cause = "Gemini closed the connection in mid-reply."
+        self._talk.end("model_unavailable", cause, repeats_speech=not is_carried)
+        await asyncio.sleep(self._connected_at + _SHORTEST_LIFE_SECONDS - time.monotonic())
         while self._leave_by is None and not self._talk.needs_model:
             await self._wait_for_change(None)
 
@@ -141,7 +146,7 @@ class GeminiLive:
 
     async def _send_until_leaving(self, wire: Wire) -> None:
         talk = self._talk
-        while not self._should_leave():
+        while not self._decide_to_leave():
             if talk.has_something_to_send:
                 async with asyncio.timeout(SEND_DEADLINE_SECONDS):
                     await talk.send_next(wire)
@@ -153,12 +158,12 @@ class GeminiLive:
                 self._handle, talk.exchange.empty_turns = None, 0
                 raise ModelError("model_empty", "Gemini keeps answering with nothing.")
 
-    def _should_leave(self) -> bool:
+    def _decide_to_leave(self) -> bool:
         """Once true it stays so, and the microphone is held from that moment."""
         talk, now = self._talk, time.monotonic()
         if self._leave_by is not None:
             self._is_leaving |= talk.is_between_turns or now >= self._leave_by
-        elif self._options.is_gated and now > talk.exchange.active_at + RELEASE_AFTER_QUIET_SECONDS:
+        elif self._options.is_gated and now > talk.active_at + RELEASE_AFTER_QUIET_SECONDS:
             self._is_leaving |= talk.is_between_turns and not talk.needs_model
         if self._is_leaving:
             talk.microphone.wire = None
@@ -179,8 +184,8 @@ class GeminiLive:
             metrics.MODEL_TOKENS.labels("live", "prompt").inc(frame.prompt_tokens)
             metrics.MODEL_TOKENS.labels("live", "reply").inc(frame.reply_tokens)
         if self._leave_by is not None:
-            self._should_leave()
-        if not frame.audio or self._talk.has_something_to_send:
+            self._decide_to_leave()
+        if frame.is_turn_complete or self._is_leaving or self._talk.has_something_to_send:
             self._changed.set()
 
     async def _recover_from(self, error: ModelError) -> None:
@@ -197,11 +202,10 @@ class GeminiLive:
 
         if is_refusal and connected_at is not None:
             # What was rejected is never sent again, and it may have been the history.
-            self._seeds_history = self._seeds_history and not talk.is_on_bare_seed
+            self._seeds_history = self._seeds_history and not talk.has_just_seeded
             talk.give_up(error.code, str(error))
         elif connected_at is not None:
-            talk.end(error.code, str(error))
-            talk.microphone.hold_again()
+            talk.end(error.code, str(error), repeats_speech=True)
         if is_refusal or (self._failures >= 2 and error.code != "model_rate_limited"):
             self._handle = None
         await asyncio.sleep(RETRY_AFTER_SECONDS[self._failures] * random.uniform(0.75, 1.25))

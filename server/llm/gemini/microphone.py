@@ -13,10 +13,13 @@ from server.llm.speech_gate import Edge, SpeechGate
 MAX_HELD_BYTES = 30 * 32_000
 _MAX_UTTERANCE_BYTES = 15 * 32_000
 _STALLED_AFTER_SECONDS = 1
+_LOUD_SAMPLE = 1000
 
 
 class Microphone:
-    def __init__(self, is_gated: bool, on_edge: Callable[[Edge], None]) -> None:
+    def __init__(
+        self, is_gated: bool, on_edge: Callable[[Edge], None], on_sound: Callable[[], None]
+    ) -> None:
         self.is_gated = is_gated
         # Where audio may go at once; None makes it wait in `held`.
         self.wire: Wire | None = None
@@ -26,7 +29,10 @@ class Microphone:
         self._held_bytes = 0
         # Speech that was sent and not yet answered, to send again if the socket drops.
         self._utterance: bytearray | None = None
-        self._heard_at = 0.0
+        self._heard_at = self._answered_at = 0.0
+        self._on_sound = on_sound
+        self._awaits_sound = True
+        self._has_detected_speech = False
 
     @property
     def is_speaking(self) -> bool:
@@ -36,7 +42,17 @@ class Microphone:
         self._heard_at = time.monotonic()
         self._pass_on(self._gate.feed(pcm))
         if not self.is_gated:
+            # Ungated, the model may answer what our detector does not call speech.
+            if self._awaits_sound and (not self._has_detected_speech or _is_loud(pcm)):
+                self._awaits_sound = False
+                self._on_sound()
             self._send(pcm)
+
+    def listen_for_sound(self, *, was_interrupted: bool) -> None:
+        """A reply is over. If audio came during it and cut it, that is the next turn's sound."""
+        self._awaits_sound = True
+        if was_interrupted and not self._has_detected_speech and self._heard_at > self._answered_at:
+            self._on_sound()
 
     def close_if_stalled(self) -> None:
         """A muted client sends no silence, so the end of its speech has to be noticed here."""
@@ -45,7 +61,8 @@ class Microphone:
 
     def note_answered(self) -> None:
         """The model took the utterance as over, so any speech from here on is a new one."""
-        self._utterance = None
+        self._utterance, self._answered_at = None, time.monotonic()
+        self._awaits_sound = False
         self._pass_on(self._gate.flush())
 
     def hold_again(self) -> None:
@@ -77,7 +94,8 @@ class Microphone:
                     self._send(piece)
                 continue
             if piece is Edge.BEGAN:
-                self._utterance = bytearray()
+                self._utterance, self._has_detected_speech = bytearray(), True
+                self._awaits_sound = False
             elif self.is_gated:
                 self.held.append(AudioStreamEnd())
             self._on_edge(piece)
@@ -98,3 +116,7 @@ class Microphone:
             self._utterance += pcm
             if len(self._utterance) > _MAX_UTTERANCE_BYTES:
                 self._utterance = None
+
+
+def _is_loud(pcm: bytes) -> bool:
+    return max(memoryview(pcm).cast("h")[::31], default=0) > _LOUD_SAMPLE
