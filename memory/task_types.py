@@ -14,6 +14,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import prompts
+from memory.script import simplified
 from prompts import LANGUAGES
 
 
@@ -142,10 +143,7 @@ def _meaningful_words(title: str) -> Iterator[str]:
 
 
 def _plain(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text[:_CHARS_READ]).casefold().strip()
-    if not text.isascii():
-        # OpenCC refuses lone surrogates.
-        text = _simplifier()(text.encode(errors="replace").decode())
+    text = simplified(unicodedata.normalize("NFKC", text[:_CHARS_READ]).casefold().strip())
     return _APOSTROPHE_ENDING.sub("", text)
 
 
@@ -179,11 +177,3 @@ def _empty_stems() -> frozenset[str]:
 def _empty_chinese() -> re.Pattern[str]:
     words = _phrases(prompts.load("task_types", "zh")["empty_words"])
     return re.compile("|".join(sorted(words, key=len, reverse=True)))
-
-
-@cache
-def _simplifier() -> Callable[[str], str]:
-    from opencc import OpenCC
-
-    convert: Callable[[str], str] = OpenCC("t2s").convert
-    return convert
