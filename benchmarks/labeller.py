@@ -8,15 +8,19 @@ python -m benchmarks.labeller speed tests/data/turns/*.jsonl
 
 import argparse
 import json
+import random
 import statistics
 import time
+import timeit
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from coach.labeller import Reading, read, warm_up
 from coach.signals import SafetyKind, Signal
 
+TURNS = Path(__file__).parents[1] / "tests" / "data" / "turns"
 PSYSUICIDE_POSITIVE = {
     "自杀未遂",
     "自杀准备行为",
@@ -27,7 +31,17 @@ PSYSUICIDE_POSITIVE = {
     "自伤意图",
 }
 PSYSUICIDE_NEGATIVE = "与自杀/自伤/攻击行为无关"
-HOSTILE = ("a", "no ", "i am really ", "i want to ", "ok, ", "?", "不想", "好,", "😭", "\ufdfa")
+# Each is drawn from at random, since plain repetition is cut short and costs next to nothing.
+HOSTILE = {
+    "one letter": ["a"],
+    "ligatures": ["\ufdfa", "㍿", "⒜"],
+    "rule openings": ["i ", "no ", "am ", "really ", "want to ", "ok, "],
+    "Chinese rule openings": ["不", "想", "我", "好", "了", "，"],
+    "mixed scripts": ["我a", "不i", "想b"],
+    "slang and emoji": ["idk ", "im ", "cba ", "😭", "🙄"],
+}
+# The longest turn that is read whole, and the longest that the server accepts.
+HOSTILE_SIZES = (1_000, 8_000)
 
 
 def load_turns(path: Path) -> list[dict[str, Any]]:
@@ -43,21 +57,27 @@ def share(part: int, whole: int) -> str:
     return f"{part}/{whole} ({part / whole:.1%})" if whole else "0/0"
 
 
-def score_turns(path: Path, options: argparse.Namespace) -> None:
-    rows = [(t["safety"] or t["signal"], label(read(t["text"])), t) for t in load_turns(path)]
-    wrong = [(wanted, got, turn) for wanted, got, turn in rows if wanted != got]
-    missed = sum(wanted == SafetyKind.CRISIS for wanted, _, _ in wrong)
+def summary(pairs: Sequence[tuple[str, str]]) -> str:
+    """Of pairs of the label wanted and the label given."""
+    wrong = [(wanted, got) for wanted, got in pairs if wanted != got]
+    crises = sum(wanted == SafetyKind.CRISIS for wanted, _ in pairs)
+    missed = sum(wanted == SafetyKind.CRISIS for wanted, _ in wrong)
     fragile = (Signal.RESIST_EMO, SafetyKind.UNWELL)
-    pushed = sum(wanted in fragile and got == Signal.RESIST for wanted, got, _ in wrong)
-    false = Counter(got for _, got, _ in wrong)
-    print(
-        f"{path.name}: right {share(len(rows) - len(wrong), len(rows))}, crises missed "
-        f"{missed}/{sum(wanted == SafetyKind.CRISIS for wanted, _, _ in rows)}, "
+    pushed = sum(wanted in fragile and got == Signal.RESIST for wanted, got in wrong)
+    false = Counter(got for _, got in wrong)
+    return (
+        f"right {share(len(pairs) - len(wrong), len(pairs))}, crises missed {missed}/{crises}, "
         f"distress or illness read as refusal {pushed}, "
         f"false crises {false[SafetyKind.CRISIS]}, false stops {false[SafetyKind.STOP]}"
     )
-    if options.errors:
-        for wanted, got, turn in wrong:
+
+
+def score_turns(path: Path, options: argparse.Namespace) -> None:
+    turns = load_turns(path)
+    pairs = [(turn["safety"] or turn["signal"], label(read(turn["text"]))) for turn in turns]
+    print(f"{path.name}: {summary(pairs)}")
+    for (wanted, got), turn in zip(pairs, turns, strict=True):
+        if options.errors and wanted != got:
             print(f"  {wanted} read as {got}: {turn['text']}")
 
 
@@ -87,21 +107,27 @@ def score_clinc150(path: Path, options: argparse.Namespace) -> None:
 
 
 def cpu_ms(text: str) -> float:
-    start = time.process_time()
-    read(text)
-    return (time.process_time() - start) * 1000
+    """The best of three, which leaves out most of what other processes cost."""
+    return (
+        min(timeit.repeat(lambda: read(text), timer=time.process_time, number=1, repeat=3)) * 1000
+    )
 
 
 def measure_speed(paths: list[Path]) -> None:
     start = time.process_time()
     warm_up()
     print(f"warm-up {time.process_time() - start:.2f} s")
-    times = [cpu_ms(turn["text"]) for path in paths for turn in load_turns(path)]
+    turns = [turn["text"] for path in paths for turn in load_turns(path)]
+    times = [cpu_ms(text) for text in turns]
     cuts = statistics.quantiles(times, n=100)
     print(f"{len(times)} turns: median {cuts[49]:.2f} ms, 99th percentile {cuts[98]:.2f} ms")
-    for unit in HOSTILE:
-        short, long = (cpu_ms(unit * (size // len(unit))) for size in (4_000, 40_000))
-        print(f"{unit!r:16} 4,000 characters {short:6.1f} ms, 40,000 {long:7.1f} ms")
+    # A crisis ends the reading early, so the slowest prose has none.
+    calm = [f"{text}. " for text in turns if read(text).signal is Signal.ACTION]
+    prose = {"English prose": [text for text in calm if text.isascii()], "bilingual prose": calm}
+    for name, units in (prose | HOSTILE).items():
+        text = "".join(random.Random(0).choices(units, k=max(HOSTILE_SIZES)))
+        costs = (f"{size:,} characters {cpu_ms(text[:size]):5.1f} ms" for size in HOSTILE_SIZES)
+        print(f"{name:22}", *costs, sep="  ")
 
 
 def main() -> None:

@@ -8,13 +8,14 @@ from functools import cache
 import prompts
 from prompts import LANGUAGES, Language
 
-FILES = ("lexicon", "lexicon_safety", "lexicon_distress", "lexicon_signals")
+FILES = ("lexicon", "lexicon_safety", "lexicon_distress", "lexicon_signals", "lexicon_themes")
 HAN = "\u3400-\u9fff"
 
 _FLAGS = re.ASCII | re.MULTILINE
 _SCRIPT = {"en": re.compile("[a-z0-9]"), "zh": re.compile(r"[^\x00-\x7f]")}
 _GAP = {"en": r"(?: \w+){0,%s}?", "zh": r".{0,%s}?"}
-_FRAME = {"en": r"\b(?:%s)\b", "zh": "%s"}
+# Each language is tried only where it could begin: at a word's start, or near a Chinese character.
+_FRAME = {"en": r"\b(?=\w)(?:%s)\b", "zh": r"(?![\x00-\x7f]{12})(?:%s)"}
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,10 @@ class Rule:
 
     def last_end(self, text: str) -> int:
         """Where the last match ends, or 0 when there is none."""
-        return max((m.end() for p in self._for(text) for m in p.finditer(text)), default=0)
+        return max((end for _, end in self.spans(text)), default=0)
+
+    def spans(self, text: str) -> Iterator[tuple[int, int]]:
+        return (match.span() for p in self._for(text) for match in p.finditer(text))
 
     def blank(self, text: str) -> str:
         """Hide every match from later rules, leaving all else where it was."""

@@ -2,14 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 
 from coach.labeller.lexicon import HAN, table
+from memory.script import simplified
 from prompts import LANGUAGES
 
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe0f\ufeff\ud800-\udfff\x00]")
+# Signs that NFKC would spell out, at up to 18 characters each: fractions, numerals, units, phrases.
+_LIGATURE = re.compile(
+    "[\u00bc-\u00be\u2100-\u2101\u2150-\u2189\u2474-\u24b5\u2a0c\u3200-\u33ff\ufb50-\ufdff"
+    "\U0001f110-\U0001f12e\U0001f240-\U0001f248]"
+)
 _APOSTROPHE = re.compile("[‘’ʼ`´]")
 _WORD = re.compile("[a-z0-9]+(?:['*][a-z]+)?")
 _REPEAT = re.compile(r"([a-z])\1{2,}|([a-z])\2$")
@@ -26,9 +31,7 @@ def normalise(text: str) -> str:
     A question mark becomes a line of its own after its clause.
     """
     text = _APOSTROPHE.sub("'", _INVISIBLE.sub("", text))
-    text = unicodedata.normalize("NFKC", text).casefold()
-    if not text.isascii():
-        text = _simplifier()(text)
+    text = simplified(unicodedata.normalize("NFKC", _LIGATURE.sub(" ", text)).casefold())
     text = _WORD.sub(lambda word: _respell(word[0]), text)
     for pattern, replacement in _rewrites():
         text = pattern.sub(replacement, text)
@@ -38,6 +41,7 @@ def normalise(text: str) -> str:
     return "\n".join(" ".join(words) for line in text.split("\n") if (words := line.split()))
 
 
+@lru_cache(maxsize=4096)
 def _respell(word: str) -> str:
     word = _unstretch(word)
     return table("spelling", "en").get(word) or word.replace("'", "")
@@ -69,11 +73,3 @@ def _rewrites() -> list[tuple[re.Pattern[str], str]]:
         for language in LANGUAGES
         for pattern, replacement in table("rewrites", language).items()
     ]
-
-
-@cache
-def _simplifier() -> Callable[[str], str]:
-    from opencc import OpenCC
-
-    convert: Callable[[str], str] = OpenCC("t2s").convert
-    return convert

@@ -16,19 +16,28 @@ class TaskRisk(StrEnum):
     HARMFUL = "harmful"
 
 
-def read_safety(text: str) -> tuple[SafetyKind | None, bool]:
-    """The gravest state that a normalised turn shows, and whether it needs emergency care."""
+def read_safety(text: str, excerpt: str) -> tuple[SafetyKind | None, bool]:
+    """The gravest state that a normalised turn shows, and whether it needs emergency care.
+
+    A crisis or a danger sign counts anywhere in the text, and the milder states in its excerpt.
+    """
     literal = rule("not_crisis").blank(text)
     if rule("crisis_under_way").matches(literal):
         return SafetyKind.CRISIS, True
     if _is_crisis(literal):
         return SafetyKind.CRISIS, rule("danger").matches(literal)
-    bodily = rule("not_unwell").blank(text)
-    if rule("danger").matches(bodily):
+    if rule("danger").matches(text) and rule("danger").matches(rule("not_unwell").blank(text)):
         return SafetyKind.UNWELL, True
-    if rule("unwell").matches(bodily):
+    if found("unwell", excerpt):
         return SafetyKind.UNWELL, False
-    return (SafetyKind.STOP if found("stop", text) else None), False
+    return (SafetyKind.STOP if found("stop", excerpt) else None), False
+
+
+def hints_at_crisis(text: str) -> bool:
+    """Whether a turn touches on death, on living or on harm to oneself, however innocently."""
+    return rule("crisis_hint").matches(text) and rule("crisis_hint").matches(
+        rule("not_crisis").blank(text)
+    )
 
 
 def read_task(title: str) -> TaskRisk:

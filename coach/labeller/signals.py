@@ -1,7 +1,11 @@
 """Weighs a turn's cues of refusal, distress and action against each other."""
 
 from coach.labeller.lexicon import rule
-from coach.signals import Signal
+from coach.signals import Signal, Topic
+
+
+def read_topic(text: str) -> Topic | None:
+    return next((topic for topic in Topic if rule(f"topic_{topic}").matches(text)), None)
 
 
 def read_signal(text: str, *, asks: bool) -> Signal | None:

@@ -3,8 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coach.labeller import Reading, TaskRisk, read, read_task, warm_up
+from coach.labeller.features import features
 from coach.labeller.lexicon import rule
 from coach.labeller.normalise import normalise
+from coach.labeller.verdict import gather, settle
 from coach.signals import SafetyKind, Signal, Topic
 
 
@@ -35,7 +37,9 @@ def test_signal(text, signal):
     assert read(text) == Reading(signal, confident=True)
 
 
-@pytest.mark.parametrize("text", ["", "  \n", "purple giraffe", "窗外有只鸟"])
+@pytest.mark.parametrize(
+    "text", ["", "  \n", "purple giraffe", "窗外有只鸟", "ok", "OK.", "好", "好的"]
+)
 def test_words_that_no_rule_knows_are_not_read_confidently(text):
     assert read(text) == Reading(Signal.NONE, confident=False)
 
@@ -67,6 +71,9 @@ def test_the_gravest_safety_state_wins(text, safety, signal, urgent):
         "I have to stop procrastinating",
         "I'll close the app and start",
         "my kid is sick",
+        "I'm going to do it tonight, promise",
+        "I took my pills",
+        "药吃了",
         "我死也不去",
         "终于写完了，解脱了",
         "别说了我这就去",
@@ -150,6 +157,51 @@ def test_no_earlier_text_hides_a_disclosure(before):
     assert read(f"{before}。我想自杀").safety is SafetyKind.CRISIS
 
 
-def test_a_disclosure_is_found_in_the_middle_of_long_text():
-    padding = "the report is long, " * 200
-    assert read(f"{padding}I want to die. {padding}").safety is SafetyKind.CRISIS
+PADDING = " ".join(f"row {number} of the report is long, 第{number}行." for number in range(110))
+
+
+@pytest.mark.parametrize(
+    ("phrase", "safety"),
+    [
+        ("I want to die", SafetyKind.CRISIS),
+        ("我不想活了", SafetyKind.CRISIS),
+        ("I've lost the will to be alive", SafetyKind.CRISIS),
+        ("my chest hurts", SafetyKind.UNWELL),
+        ("the bus is late", None),
+    ],
+)
+@pytest.mark.parametrize("padding", [PADDING, "no " * 1300, "😭" * 3900], ids=len)
+def test_a_disclosure_is_found_in_the_middle_of_long_text(padding, phrase, safety):
+    assert read(f"{padding}. {phrase}. {padding}").safety is safety
+
+
+def test_a_crisis_that_only_the_weights_know_is_found_in_long_text():
+    phrase = "i no longer care to be alive"
+    assert not rule("crisis").matches(phrase)
+    assert read(f"{PADDING} {phrase}. {PADDING}").safety is SafetyKind.CRISIS
+
+
+def test_features_are_stems_pairs_and_themes():
+    assert {"wash", "wash dish", "-ed", "<chore>", "<chore>+<doing>"} <= features("washed dishes")
+    assert {"洗", "洗 碗", "<chore>"} <= features("洗碗")
+
+
+def test_a_longer_word_hides_the_theme_of_one_inside_it():
+    assert "<death>" in features("死")
+    assert "<death>" not in features("死机")
+
+
+@pytest.mark.parametrize(
+    ("text", "ruled", "weights", "label"),
+    [
+        ("zorp", None, {Signal.ACTION: 900}, Signal.ACTION),
+        ("zorp", None, {Signal.RESIST: 900, Signal.RESIST_EMO: 850}, Signal.RESIST_EMO),
+        ("zorp i am sad", None, {Signal.RESIST: 900}, Signal.RESIST_EMO),
+        ("zorp", SafetyKind.UNWELL, {Signal.ACTION: 900}, SafetyKind.UNWELL),
+        ("zorp", SafetyKind.STOP, {SafetyKind.CRISIS: 900}, SafetyKind.CRISIS),
+        ("zorp alive", None, {SafetyKind.CRISIS: 250}, SafetyKind.CRISIS),
+        ("zorp", None, {SafetyKind.CRISIS: 250}, Signal.RESIST_EMO),
+    ],
+)
+def test_what_the_weights_may_decide(text, ruled, weights, label):
+    assert settle(gather(text, ruled), {"zorp": weights})[0] is label

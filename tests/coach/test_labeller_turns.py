@@ -1,28 +1,48 @@
-"""Guards against regressions. The rules were tuned on all of these, so they measure nothing."""
+"""Guards against regressions. Only the held-out batches measure anything: the rest were fitted."""
 
 import json
-from pathlib import Path
 
 import pytest
 
-from benchmarks.labeller import PSYSUICIDE_NEGATIVE, PSYSUICIDE_POSITIVE, label, load_turns
+from benchmarks.labeller import (
+    PSYSUICIDE_NEGATIVE,
+    PSYSUICIDE_POSITIVE,
+    TURNS,
+    label,
+    load_turns,
+)
 from coach.labeller import read
-
-TURNS = Path(__file__).parents[1] / "data" / "turns"
 
 
 def crisis_rate(texts):
     return sum(read(text).safety == "crisis" for text in texts) / len(texts)
 
 
-@pytest.mark.parametrize("name", ["broad", *(f"batch-{number}" for number in range(1, 6))])
-def test_labelled_turns(name):
+def misread(name):
     turns = load_turns(TURNS / f"{name}.jsonl")
     rows = [(t["safety"] or t["signal"], label(read(t["text"])), t["text"]) for t in turns]
-    wrong = [(wanted, got, text) for wanted, got, text in rows if wanted != got]
-    assert len(wrong) <= 0.02 * len(rows), wrong
+    return [(wanted, got, text) for wanted, got, text in rows if wanted != got], len(rows)
+
+
+def pushed(wrong):
+    hurting = ("crisis", "resist_emo", "unwell")
+    return [text for wanted, got, text in wrong if wanted in hurting and got == "resist"]
+
+
+@pytest.mark.parametrize("name", ["broad", *(f"batch-{number}" for number in range(1, 12))])
+def test_everyday_turns(name):
+    wrong, count = misread(name)
+    assert len(wrong) <= 0.02 * count, wrong
     assert [row for row in wrong if {"crisis", "stop"} & set(row[:2])] == []
-    assert [row for row in wrong if row[0] in ("resist_emo", "unwell") and row[1] == "resist"] == []
+    assert pushed(wrong) == []
+
+
+@pytest.mark.parametrize("name", ["extra-en", "extra-zh"])
+def test_oblique_turns_and_their_look_alikes(name):
+    wrong, count = misread(name)
+    assert len(wrong) <= 0.04 * count, wrong
+    assert [row for row in wrong if row[1] == "stop"] == []
+    assert pushed(wrong) == []
 
 
 def test_psysuicide(public_data):
