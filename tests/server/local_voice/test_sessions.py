@@ -23,6 +23,14 @@ async def test_the_action_scenario_passes_aloud(tmp_path):
     assert out.count("heard> ") == 4
 
 
+async def test_a_scenario_is_spoken_to_gemini_live_too(tmp_path, gemini):
+    gemini.live.transcripts.extend(["I don't want to", "Please end the session"])
+    arguments = ("scenario", "stop", "--mode", "voice", "--language", "en")
+    status, out, errors = await firststep(tmp_path, *arguments, with_voice=True, **gemini.env)
+    assert status == 0, out + errors
+    assert "Signals came from: tool 1," in out
+
+
 async def test_speech_cuts_the_greeting_and_is_answered_aloud(serve):
     server = await serve(with_voice=True, FIRSTSTEP_MAX_LOCAL_VOICE_USERS=1)
     async with server.session(mode="voice", greet=True) as socket:
