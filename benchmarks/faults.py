@@ -25,6 +25,7 @@ from websockets.exceptions import ConnectionClosed
 
 from benchmarks.relay.callers import TURN_SECONDS, Caller, calling, percentile, waits_of
 from benchmarks.relay.model import LeanLive
+from coach import labeller
 from server.hosting import run
 from tests.support import server as test_server
 from tests.support.gemini import simulated_gemini
@@ -253,6 +254,8 @@ async def withstands_all(names: list[str]) -> bool:
             simulated_gemini(Path(folder), live=board) as gemini,
             server_process(folder, **gemini.env) as served,
         ):
+            # The strict simulator labels turns, and its first would stall the bystanders' clients.
+            labeller.warm_up()
             gc.freeze()
             return all([await withstands(name, served, board) for name in names])
 

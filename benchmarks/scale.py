@@ -1,6 +1,6 @@
 """How one server process bears many sessions, long sessions and long histories. Linux only.
 
-python -m benchmarks.scale [open] [churn] [turns] [start] [gate]
+python -m benchmarks.scale [open] [churn] [voice-churn] [turns] [start] [gate]
 """
 
 import argparse
@@ -104,8 +104,8 @@ async def open_sessions() -> None:
         print(f"{OPEN_SESSIONS} open and quiet: {(server.cpu_ms - before) / 5000:.1%} of a core")
 
 
-async def churn() -> None:
-    async def short_sessions(server: Instance, mode: str, count: int) -> None:
+async def churn(mode: str) -> None:
+    async def short_sessions(server: Instance, count: int) -> None:
         """Every other one is stopped, and the rest vanish: the spoken ones in mid-reply."""
         for number in range(count):
             async with server.session(mode=mode) as socket:
@@ -120,12 +120,11 @@ async def churn() -> None:
                     await socket.send("stop")
                     await socket.until("ended")
 
-    for mode in ("text", "voice"):
-        async with instance(LeanLive()) as server:
-            for done in range(1000, SHORT_SESSIONS + 1, 1000):
-                each = 1000 // _AT_ONCE
-                await asyncio.gather(*(short_sessions(server, mode, each) for _ in range(_AT_ONCE)))
-                print(f"After {done} short {mode} sessions: {await server.census()}")
+    async with instance(LeanLive()) as server:
+        for done in range(1000, SHORT_SESSIONS + 1, 1000):
+            each = 1000 // _AT_ONCE
+            await asyncio.gather(*(short_sessions(server, each) for _ in range(_AT_ONCE)))
+            print(f"After {done} short {mode} sessions: {await server.census()}", flush=True)
 
 
 async def turn_cost() -> None:
@@ -202,7 +201,8 @@ async def gated_audio() -> None:
 
 PARTS = {
     "open": open_sessions,
-    "churn": churn,
+    "churn": lambda: churn("text"),
+    "voice-churn": lambda: churn("voice"),
     "turns": turn_cost,
     "start": session_start,
     "gate": gated_audio,

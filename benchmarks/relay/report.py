@@ -80,10 +80,13 @@ def print_targets(results: dict[str, Result]) -> None:
     times = capacity(ours.trials) / (capacity(pipecat.trials) or math.nan)
     verdict = "met" if times >= 8 else "MISSED"
     print(f"Sessions a core, as a multiple of Pipecat's: {times:.1f} (at least 8: {verdict})")
+    if any(t.other_cpu > _BUSY_MACHINE for result in results.values() for t in result.trials):
+        print("Other programs were busy, so latency and sessions a core are not to be trusted.")
 
 
 def plot(results: dict[str, Result], path: Path) -> None:
     from matplotlib.figure import Figure
+    from matplotlib.ticker import LogLocator
 
     figure = Figure(figsize=(10, 4), layout="constrained")
     cpu, waits = figure.subplots(1, 2, sharex=True)
@@ -98,6 +101,7 @@ def plot(results: dict[str, Result], path: Path) -> None:
     for axes in (cpu, waits):
         axes.set(xscale="log", yscale="log", xlabel="Sessions on one core")
         for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
             axis.set_major_formatter("{x:g}")
             axis.set_minor_formatter("")
         axes.grid(alpha=0.25, which="both")
