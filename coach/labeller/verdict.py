@@ -22,7 +22,7 @@ _RAISED_AT = {SafetyKind.CRISIS: 0.5, SafetyKind.UNWELL: 0.6, SafetyKind.STOP: 0
 _CHINESE_CRISIS_AT = 0.7
 _CLAUSE_CRISIS_AT = 0.8
 # Everyday words can add up by accident, so a turn that is off the subject has to be clearer.
-_OFF_SUBJECT_AT = 0.88
+_OFF_SUBJECT_AT = 0.9
 _CONFIDENT_AT = 0.7
 # The fitted turns are harder on the rules than everyday ones, so the rules are owed some trust.
 _TRUST_IN_RULES = 4
@@ -74,7 +74,13 @@ def sounds_like_crisis(clause: str, weights: Weights) -> bool:
 
 
 def _words(text: str) -> set[str]:
-    return features(text) | ({_CRISIS_HINT} if hints_at_crisis(text) else set())
+    """A denied feeling or a figurative ache counts as that, and not as the words it is made of."""
+    cues = {_CRISIS_HINT} if hints_at_crisis(text) else set()
+    for look_alikes in ("not_distress", "not_unwell"):
+        if (rest := rule(look_alikes).blank(text)) != text:
+            cues.add(f"@{look_alikes}")
+            text = rest
+    return features(text) | cues
 
 
 def _raises(kind: SafetyKind, chance: dict[Label, float], evidence: Evidence) -> bool:
