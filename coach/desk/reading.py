@@ -3,23 +3,10 @@
 import re
 from collections.abc import Iterable
 
-import regex
-
-from coach.files.references import find, with_names
+from coach.files.references import with_names
 from coach.labeller.normalise import normalise
-from prompts import Language
 
-_HAN = regex.compile(r"\p{Han}")
-_LATIN_WORD = re.compile("[A-Za-z]+")
 _ENDINGS = "(?:s|es|d|ed|ing)?"
-
-
-def language_of(text: str) -> Language:
-    """By the main script, so that a name or a file's name in the other does not decide."""
-    for reference in reversed(find(text)):
-        text = text[: reference.start] + " " + text[reference.end :]
-    characters = len(_HAN.findall(text))
-    return "zh" if characters and characters >= len(_LATIN_WORD.findall(text)) else "en"
 
 
 def topics_in(text: str, topics: Iterable[str]) -> list[str]:

@@ -5,10 +5,11 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from coach.language import language_of
 from coach.planning.citations import citing, clip
 from coach.planning.clauses import Clause
 from coach.planning.draft import Doubt, Draft, Slots, Status, is_system_note
-from coach.planning.grammar import fold, language_of
+from coach.planning.grammar import fold
 from coach.planning.lengths import whole_minutes
 from coach.planning.message import Said, read_message
 from coach.planning.starts import period_of_task

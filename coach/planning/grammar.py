@@ -7,12 +7,13 @@ They see lower case, half-width forms and simplified script.
 """
 
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 
 import regex
 
 from coach.files.references import find
+from memory.script import simplified
 from prompts import Language, load
 
 Match = regex.Match[str]
@@ -28,11 +29,6 @@ _LITERAL = regex.compile(
     regex.ASCII,
 )
 _HAN = regex.compile(r"\p{Han}")
-
-
-def language_of(text: str) -> Language:
-    """A file's name says nothing about the language of whoever cites it."""
-    return "zh" if _HAN.search(_without_files(text)) else "en"
 
 
 def patterns(name: str, folded: str) -> list[regex.Pattern[str]]:
@@ -80,8 +76,8 @@ def groups(found: Match) -> dict[str, str]:
 def fold(text: str) -> str:
     """The form that patterns see. Each character stays in its place, so spans carry over."""
     plain = "".join(map(_fold_character, _without_files(text)))
-    if _HAN.search(plain) and len(simplified := _simplifier()(plain)) == len(plain):
-        plain = simplified
+    if _HAN.search(plain) and len(simple := simplified(plain)) == len(plain):
+        plain = simple
     return _LITERAL.sub(lambda literal: KEPT * len(literal[0]), plain)
 
 
@@ -96,14 +92,6 @@ def _fold_character(character: str) -> str:
         return "·"
     folded = unicodedata.normalize("NFKC", character).lower()
     return folded if len(folded) == 1 else character
-
-
-@cache
-def _simplifier() -> Callable[[str], str]:
-    from opencc import OpenCC
-
-    convert: Callable[[str], str] = OpenCC("t2s").convert
-    return convert
 
 
 class Scanner:

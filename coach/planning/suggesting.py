@@ -11,11 +11,11 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from coach.files.references import with_names
 from coach.labeller import TaskRisk, read_task
+from coach.language import language_of
 from coach.markers import visible_text
 from coach.model import ModelError, TextModel
 from coach.planning.asking import prompt_of
 from coach.planning.citations import citing, clip
-from coach.planning.grammar import language_of
 from coach.planning.message import read_message
 from coach.planning.rounds import FEWEST, LISTED_UP_TO, Outcome, Round, Suggestion, summarise
 from coach.structured import ask_for

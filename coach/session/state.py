@@ -1,10 +1,10 @@
 """The small value from which any process can take a session over."""
 
-import re
 from typing import Literal, Self
 
 from pydantic import BaseModel
 
+from coach.language import language_of
 from coach.notices import EndReason, Safety
 from coach.options import Options
 from coach.safety import country_of
@@ -15,7 +15,6 @@ from memory.records import Task
 from prompts import Language
 
 DEFAULT_MINUTES = 5
-_HAN = re.compile("[\u3400-\u9fff]")
 
 
 class SessionState(BaseModel):
@@ -46,7 +45,7 @@ class SessionState(BaseModel):
             id=new_id(),
             task=task,
             mode=options.mode,
-            language=options.language or ("zh" if _HAN.search(task.title) else "en"),
+            language=options.language or language_of(task.title),
             timezone=options.timezone,
             country=options.country or country_of(options.timezone),
             opened_at=now,

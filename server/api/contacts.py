@@ -10,10 +10,10 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from coach.desk.book import MAX_ENTRIES, Book, DeskFullError, new_entry
 from coach.desk.prefixes import parse_history
-from coach.desk.reading import language_of
 from coach.desk.records import Contact, Entry, Speaker
 from coach.desk.task import last_message, reply_task
 from coach.desk.timeline import timing
+from coach.language import language_of
 from memory.fields import MAX_TEXT_CHARS, Zone, storable
 from memory.records import utc_now
 from prompts import Language

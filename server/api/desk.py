@@ -13,11 +13,12 @@ from coach.desk.advice import advise
 from coach.desk.book import Book, DeskFullError, new_entry
 from coach.desk.prefixes import strip_prefixes
 from coach.desk.prompt import Action, Question
-from coach.desk.reading import language_of, topics_in
+from coach.desk.reading import topics_in
 from coach.desk.records import Contact, Entry
 from coach.files.library import load_cited
 from coach.files.quoting import cut_warning, quote
 from coach.files.references import with_names
+from coach.language import language_of
 from coach.model import ModelError
 from coach.options import Country
 from coach.safety import country_of, safety_notice

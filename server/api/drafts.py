@@ -10,10 +10,10 @@ from pydantic import BaseModel
 from coach.files.library import File, load_cited, load_files
 from coach.files.quoting import quote
 from coach.files.references import find
+from coach.language import language_of
 from coach.planning.describing import describe
 from coach.planning.draft import Draft, Status
 from coach.planning.filling import outdates_description, tell
-from coach.planning.grammar import language_of
 from coach.planning.keeping import MAX_DRAFTS, add_bounded, update
 from coach.planning.questions import question_for
 from memory.collection import Collection

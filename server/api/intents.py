@@ -7,8 +7,8 @@ from pydantic import BaseModel
 
 from coach.files.library import File, load_cited
 from coach.files.quoting import quote
+from coach.language import language_of
 from coach.notices import Safety
-from coach.planning.grammar import language_of
 from coach.planning.keeping import MAX_ROUNDS, add_bounded, load_preferences
 from coach.planning.rounds import REWORD_FROM, Outcome, Round
 from coach.planning.suggesting import suggest

@@ -10,9 +10,10 @@ from coach.desk.advice import Analysis, Polished
 from coach.desk.book import Book, DeskFullError, new_entry
 from coach.desk.prefixes import add_prefix, parse, parse_history, prefix_of, strip_prefixes
 from coach.desk.prompt import Action, Question, context, system_prompt, user_prompt
-from coach.desk.reading import language_of, topics_in
+from coach.desk.reading import topics_in
 from coach.desk.records import Contact, Speaker
 from coach.desk.timeline import timing
+from coach.language import language_of
 from coach.model import ModelError
 from coach.structured import read_answer
 from prompts import LANGUAGES, load

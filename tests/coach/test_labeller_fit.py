@@ -1,13 +1,9 @@
-import pytest
-
+from benchmarks.labeller_fit import Turn, evidence_of, fit
 from coach.labeller.verdict import settle
 from coach.signals import Signal
 
 
 def test_a_weight_carries_over_to_an_unseen_word_of_the_same_theme():
-    pytest.importorskip("numpy")
-    from benchmarks.labeller_fit import Turn, evidence_of, fit
-
     labelled = {
         Signal.ACTION: ["the mop", "the sink", "the oven"],
         Signal.NONE: ["the giraffe", "the zebra", "the lion"],

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from benchmarks import dates
 from coach.files.references import find
+from coach.language import language_of
 from coach.planning.draft import Doubt, Draft, Status
 from coach.planning.filling import MAX_MESSAGES, outdates_description, tell
-from coach.planning.grammar import language_of
 from coach.planning.questions import question_for
 from memory.fields import MAX_MINUTES, MAX_TEXT_CHARS, MAX_TITLE_CHARS
 

@@ -1,10 +1,8 @@
 """Telling what a person said from what Whisper made up."""
 
-from collections.abc import Callable
-from functools import cache
-
 import regex
 
+from memory.script import simplified
 from prompts import Language, load
 
 MAX_TRANSCRIPT_CHARS = 1000
@@ -19,7 +17,7 @@ def tidy(heard: str, language: Language) -> str:
     words = load("hearing", language)
     text = " ".join(_SOUND_EFFECT.sub("", heard[:MAX_TRANSCRIPT_CHARS]).split())
     if language == "zh":
-        text = _simplifier()(text)
+        text = simplified(text)
     text = _LOOP.sub(r"\1\1", f"{_said_once(text)} ").rstrip()
     phantom = regex.compile("|".join(words["phantoms"]), regex.IGNORECASE)
     text = "".join(
@@ -41,11 +39,3 @@ def _said_once(text: str) -> str:
             if ((once + gap) * (len(text) // len(once) + 1)).startswith(text):
                 return once
     return text
-
-
-@cache
-def _simplifier() -> Callable[[str], str]:
-    from opencc import OpenCC
-
-    convert: Callable[[str], str] = OpenCC("t2s").convert
-    return convert
