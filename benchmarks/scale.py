@@ -129,12 +129,15 @@ async def churn(mode: str) -> None:
 
 async def turn_cost() -> None:
     for mode in ("text", "voice"):
-        async with instance(LiveService()) as server, server.session(mode=mode) as socket:
-            costs = []
+        live, costs = LiveService(), []
+        async with instance(live) as server, server.session(mode=mode) as socket:
             for _ in range(TURNS // 100):
                 before = server.cpu_ms
                 for _ in range(100):
                     await refuse(socket)
+                    # A simulator that slowed down would let the server's caches go cold.
+                    for connection in live.connections:
+                        connection.frames.clear()
                 costs.append(f"{(server.cpu_ms - before) / 100:.1f}")
             print(f"CPU ms a turn in one {mode} session, for each 100 turns:", *costs)
 
