@@ -59,7 +59,6 @@ async def test_speech_gets_a_transcript_and_an_audible_reply(serve, visit, gemin
     server = await serve(**gemini.env)
     me = await visit(server, wav=wav, before=lambda page: page.add_init_script(LISTEN))
     await start_by_voice(me)
-    await me.until("document.querySelector('.meter')?.style.getPropertyValue('--level') > 0.3")
     await expect(me.said).to_have_text(["I really don't want to"])
     await expect(me.replies.last).to_have_text("Speaking in acknowledge_tiny.")
     await me.until("loudest > 0.2")
@@ -82,7 +81,7 @@ async def test_local_voice_hears_and_answers(serve, visit, tmp_path):
     server = await serve(with_voice=True, FIRSTSTEP_MODELS_DIR=MODELS_DIR)
     me = await visit(server, wav=wav, before=lambda page: page.add_init_script(LISTEN))
     await start_by_voice(me)
-    await expect(me.said.first).to_have_text(re.compile("not want", re.IGNORECASE))
+    await expect(me.said.first).to_have_text(re.compile("(not|n't) want to"))
     await expect(me.page.locator(".tone")).to_have_text(me.label("tones.acknowledge_tiny"))
     await me.until("loudest > 0.1")
 
@@ -108,6 +107,7 @@ async def test_barge_in_mute_and_the_browsers_own_voice(serve, visit, gemini, tm
     script.say(notices.Interrupted(turn=1))
     await me.until("window.playing === 0")
 
+    await me.until("document.querySelector('.meter')?.style.getPropertyValue('--level') > 0.3")
     assert await sends_sound()
     await me.press("voice.mute")
     assert not await sends_sound()
