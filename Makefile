@@ -17,7 +17,8 @@ install-voice: .venv/.installed-voice
 test: .venv/.installed-dev
 	$(BIN)/pytest $(ARGS)
 
-lint: .venv/.installed-dev
+# mypy reads the voice extra's types too.
+lint: .venv/.installed-dev .venv/.installed-voice
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy

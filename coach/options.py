@@ -3,13 +3,18 @@
 from enum import StrEnum
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
 from coach.tone import Intensity
 from memory.fields import Minutes, Zone
 from prompts import Language
 
-Country = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{2}$", to_upper=True)]
+Country = Annotated[
+    str,
+    StringConstraints(pattern=r"^[A-Za-z]{2}$", to_upper=True),
+    # The one common mistake, which would cost someone their helpline.
+    AfterValidator(lambda code: "GB" if code == "UK" else code),
+]
 
 
 class CheckIns(StrEnum):

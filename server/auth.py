@@ -102,8 +102,10 @@ class Authenticator:
             user_id = str(UUID(claims["sub"]))
         except jwt.ExpiredSignatureError:
             raise _unauthorized("The token has expired.", "token_expired") from None
-        except (jwt.PyJWTError, ValueError) as error:
+        except jwt.PyJWTError as error:
             raise _unauthorized(f"The token is not a signed-in user's: {error}") from None
+        except ValueError:
+            raise _unauthorized("The token's `sub` must be a UUID.") from None
         if claims["role"] != _ROLE:
             raise _unauthorized(f"The token's role is not {_ROLE!r}.")
         # The key already ties a token to the project, and some issuers leave this claim out.

@@ -29,7 +29,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _run(arguments)
     except (SettingsError, ScenarioError, SessionError, StoreError, ModelError) as error:
-        print(f"firststep: {error}", file=sys.stderr)
+        needs_token = isinstance(error, SessionError) and error.code == "unauthorized"
+        hint = " Give one with --token or FIRSTSTEP_TOKEN." if needs_token else ""
+        print(f"firststep: {error}{hint}", file=sys.stderr)
     except ValidationError as error:
         print(f"firststep: {explain(error)}", file=sys.stderr)
     except KeyboardInterrupt:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
+from dotenv import dotenv_values
 from platformdirs import user_cache_path, user_data_path
 from pydantic import (
     AfterValidator,
@@ -28,6 +29,7 @@ from prompts import Language
 from server.errors import explain
 
 _PREFIX = "FIRSTSTEP_"
+_SHORTEST_SECRET = 32
 
 
 class SettingsError(Exception):
@@ -55,6 +57,12 @@ def _header_safe(key: SecretStr) -> SecretStr:
     return SecretStr(value)
 
 
+def _long_enough(secret: SecretStr) -> SecretStr:
+    if len(secret) < _SHORTEST_SECRET:
+        raise ValueError(f"needs {_SHORTEST_SECRET} characters or more")
+    return secret
+
+
 def _origins(text: str) -> str:
     origins = [origin.strip() for origin in text.split(",") if origin.strip()]
     return ",".join(origin if origin == "*" else _http_url(origin).lower() for origin in origins)
@@ -63,7 +71,7 @@ def _origins(text: str) -> str:
 Folder = Annotated[Path, AfterValidator(Path.expanduser)]
 Url = Annotated[str, AfterValidator(_http_url)]
 Key = Annotated[SecretStr, AfterValidator(_header_safe)]
-SigningSecret = Annotated[SecretStr, Field(min_length=32)]
+SigningSecret = Annotated[SecretStr, AfterValidator(_long_enough)]
 
 
 class Settings(BaseSettings):
@@ -122,6 +130,8 @@ class Settings(BaseSettings):
     def _supabase_is_whole(self) -> Self:
         if self.supabase_url and not self.supabase_key:
             raise ValueError("SUPABASE_KEY: needed with SUPABASE_URL; use the publishable key")
+        if self.supabase_url and self.supabase_url.endswith(("/rest/v1", "/auth/v1")):
+            raise ValueError("SUPABASE_URL: leave out /rest/v1 or /auth/v1")
         if not self.supabase_url and (self.supabase_key or self.supabase_jwt_secret):
             raise ValueError("SUPABASE_URL: needed with SUPABASE_KEY or SUPABASE_JWT_SECRET")
         return self
@@ -129,6 +139,18 @@ class Settings(BaseSettings):
     @property
     def auth(self) -> Literal["none", "token", "supabase"]:
         return "supabase" if self.supabase_url else "token" if self.jwt_secret else "none"
+
+    @property
+    def public_supabase_key(self) -> str | None:
+        """A secret key bypasses row-level security, so it must never reach a browser."""
+        import jwt
+
+        key = self.supabase_key.get_secret_value() if self.supabase_key else ""
+        try:
+            is_public = jwt.decode(key, options={"verify_signature": False}).get("role") == "anon"
+        except jwt.PyJWTError:
+            is_public = key.startswith("sb_publishable_")
+        return key if is_public else None
 
     @property
     def voices(self) -> dict[Language, str]:
@@ -160,6 +182,14 @@ class Settings(BaseSettings):
             raise SettingsError(f"{_PREFIX}HELPLINES: {explain(error)}") from None
         except (OSError, ValueError) as error:
             raise SettingsError(f"{_PREFIX}HELPLINES: not a UTF-8 TOML file ({error})") from None
+
+
+def unknown_settings() -> list[str]:
+    """Names with our prefix that nothing reads, which are most likely misspelt."""
+    known = {_PREFIX + name.upper() for name in (*Settings.model_fields, "token")}
+    given = {*os.environ, *dotenv_values(".env", encoding="utf-8-sig")}
+    ours = (n for n in given if n.startswith(_PREFIX) and not n.startswith(f"{_PREFIX}TEST_"))
+    return sorted(set(ours) - known)
 
 
 def load_settings() -> Settings:

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import jwt
 from aiohttp import web
 
 from prompts import LANGUAGES, load
@@ -35,21 +34,13 @@ async def labels(request: web.Request) -> web.Response:
 async def config(request: web.Request) -> web.Response:
     services = request.app[SERVICES]
     settings, voice = services.settings, services.voice_coach
-    key = settings.supabase_key.get_secret_value() if settings.supabase_key else ""
+    key = settings.public_supabase_key
     return reply(
         {
             "version": __version__,
             "auth": settings.auth,
-            "supabase": {"url": settings.supabase_url, "key": key} if is_public_key(key) else None,
+            "supabase": {"url": settings.supabase_url, "key": key} if key else None,
             "text": services.text_coach.setup.coach,
             "voice": voice and ("gemini" if voice.setup.is_live else "local"),
         }
     )
-
-
-def is_public_key(key: str) -> bool:
-    """A secret key bypasses row-level security, so it must never reach a browser."""
-    try:
-        return jwt.decode(key, options={"verify_signature": False}).get("role") == "anon"
-    except jwt.PyJWTError:
-        return key.startswith("sb_publishable_")

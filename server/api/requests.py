@@ -43,7 +43,7 @@ async def read_body(request: web.Request, model: type[T]) -> T:
 
 def read_query(request: web.Request, model: type[T]) -> T:
     try:
-        return model.model_validate(dict(request.query))
+        return model.model_validate({name: value for name, value in request.query.items() if value})
     except ValidationError as error:
         raise RefusalError("invalid_request", explain(error)) from None
 

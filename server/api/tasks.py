@@ -1,11 +1,11 @@
 """Tasks, and what their history adds up to."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
 from aiohttp import web
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, field_validator
 
 from memory.days import Moment
 from memory.fields import MAX_MINUTES, Id, Minutes, OptionalText, Title, Zone, new_id
@@ -41,6 +41,14 @@ class NewTask(BaseModel):
     minutes: Minutes | None = None
     plan: Title | None = None
     timezone: Zone | None = None
+
+    @field_validator("completed_at")
+    @classmethod
+    def _has_happened(cls, moment: datetime | None) -> datetime | None:
+        # A day's grace covers a time on any zone's clock.
+        if moment and moment.replace(tzinfo=moment.tzinfo or UTC) > utc_now() + timedelta(days=1):
+            raise ValueError("must not be in the future")
+        return moment
 
     def to_task(self) -> Task:
         """A time with no offset is on the task's own clock."""

@@ -60,7 +60,8 @@ class Chat:
             try:
                 command = _command_for(line.strip()) if line else commands.Stop()
             except ValidationError as error:
-                self._aside(explain(error, skip=1))
+                is_command = line.lstrip().startswith("/")
+                self._aside(self._words["help"] if is_command else explain(error, skip=1))
                 command = None
             if command is None:
                 self._prompt()
@@ -109,9 +110,9 @@ class Chat:
 
 def _command_for(line: str) -> commands.Command | None:
     word, _, rest = line.partition(" ")
-    if word not in _SLASH_COMMANDS:
+    if not re.fullmatch(r"/\w+", word):
         return CLIENT_MESSAGES.validate_python({"type": "text", "text": line}) if line else None
-    kind, field = _SLASH_COMMANDS[word]
+    kind, field = _SLASH_COMMANDS.get(word, ("unknown", None))
     return CLIENT_MESSAGES.validate_python(
         {"type": kind} | ({field: rest.strip()} if field and rest else {})
     )

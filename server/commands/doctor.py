@@ -9,7 +9,6 @@ from coach.model import Line, ModelError, TextRequest
 from coach.notices import Caution, Error, ReplyDone
 from coach.options import Options
 from memory.store import StoreError
-from server.api.page import is_public_key
 from server.app import DATABASE_FILE, open_services
 from server.auth import FETCH_ERRORS
 from server.client import SessionError, start_session
@@ -42,8 +41,9 @@ async def doctor(settings: Settings) -> int:
             except (CheckError, StoreError, ModelError, SessionError, TimeoutError) as error:
                 status = 1
                 print(f"FAIL  {name}: {str(error) or f'No answer within {_DEADLINE_SECONDS} s.'}")
-    for advice in concerns(settings).values():
-        print(f"note  {advice}")
+    for name, advice in concerns(settings).items():
+        if name != "secret_key":
+            print(f"note  {advice}")
     return status
 
 
@@ -59,10 +59,8 @@ async def _check_auth(services: Services) -> str:
     settings, keys = services.settings, services.auth.keys
     if not (keys and settings.supabase_key):
         return "HS256 tokens signed with FIRSTSTEP_JWT_SECRET." if settings.jwt_secret else "Off."
-    if not is_public_key(settings.supabase_key.get_secret_value()):
-        raise CheckError(
-            "SUPABASE_KEY is not a publishable (anon) key, so the page cannot sign in."
-        )
+    if not settings.public_supabase_key:
+        raise CheckError(concerns(settings)["secret_key"])
     try:
         count = await keys.fetch()
     except FETCH_ERRORS as error:
@@ -74,8 +72,10 @@ async def _check_auth(services: Services) -> str:
         count = 0
     if not count and not settings.supabase_jwt_secret:
         raise CheckError("The project publishes no signing keys, so set SUPABASE_JWT_SECRET.")
-    secret = ", and SUPABASE_JWT_SECRET" if settings.supabase_jwt_secret else ""
-    return f"Supabase tokens, by {count} published keys{secret}."
+    found = f"Supabase tokens, by {count} published keys."
+    if settings.supabase_jwt_secret:
+        found += " SUPABASE_JWT_SECRET is set, but only a sign-in can show that it is right."
+    return found
 
 
 async def _check_text(services: Services) -> str:

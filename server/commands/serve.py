@@ -14,7 +14,7 @@ import structlog
 
 from memory.store import Database, StoreError
 from server import logs
-from server.config import Settings, SettingsError, is_loopback
+from server.config import Settings, SettingsError, is_loopback, unknown_settings
 
 log = structlog.get_logger()
 
@@ -57,6 +57,12 @@ def concerns(settings: Settings) -> dict[str, str]:
             "SQLite is on this host's temporary disk, and is lost at each restart unless "
             "FIRSTSTEP_DATA_DIR is a persistent volume. Set SUPABASE_URL to keep the data."
         )
+    if settings.supabase_key and not settings.public_supabase_key:
+        found["secret_key"] = (
+            "SUPABASE_KEY is not a publishable (anon) key, so the page cannot sign in."
+        )
+    if unknown := unknown_settings():
+        found["unknown_settings"] = f"Nothing reads {', '.join(unknown)}. Check the spelling."
     return found
 
 

@@ -109,6 +109,7 @@ class Peer:
         _check_size(len(pcm))
         if len(pcm) % 2:
             message = f"Audio is 16-bit PCM, so its byte count cannot be odd ({len(pcm)})."
+            message += " JSON goes in a text frame." if pcm.startswith(b"{") else ""
             raise RefusalError("invalid_audio", message)
         if self._rates:
             self._rates.charge_audio(len(pcm))

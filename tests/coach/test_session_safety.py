@@ -92,3 +92,7 @@ def test_helplines_come_from_the_table(country, phones, language):
     notice = safety_notice(SafetyKind.CRISIS, language, country, Helplines.shipped())
     assert [resource.phone for resource in notice.resources] == phones
     assert all((r.phone or r.name) in notice.text for r in notice.resources)
+
+
+def test_uk_is_taken_for_gb():
+    assert "116 123" in Stage(country="uk").say("I want to die").text

@@ -43,7 +43,11 @@ async def test_chat_holds_a_conversation_and_shows_the_tone(tmp_path, serve):
     status, out, err = await firststep(tmp_path, "chat", "brush teeth", stdin=lines)
     assert (status, err) == (0, "")
     assert "not a language model" in out
-    assert out.index("acknowledge_tiny · 1") < out.index("curious_memory · 2") < out.index("mood:")
+    assert (
+        out.index("acknowledge_tiny · 1")
+        < out.index("curious_memory · 2")
+        < out.rindex("/later [plan]")
+    )
     [task] = (await (await serve()).call("GET", "/v1/tasks"))[1]["tasks"]
     assert task["completion_mood"] == "proud"
 
@@ -57,8 +61,8 @@ async def test_label_answers_line_for_line(tmp_path):
 
 
 async def test_doctor_tries_each_part(tmp_path, gemini):
-    status, out, _ = await firststep(tmp_path, "doctor", **gemini.env)
-    assert (status, out.count("ok  ")) == (0, 4)
+    status, out, _ = await firststep(tmp_path, "doctor", **gemini.env, FIRSTSTEP_STERING="marker")
+    assert (status, out.count("ok  "), "Nothing reads FIRSTSTEP_STERING" in out) == (0, 4, True)
     status, out, _ = await firststep(tmp_path, "doctor", **gemini.env, FIRSTSTEP_LIVE_MODEL="old")
     assert (status, out.count("FAIL"), "Check FIRSTSTEP_LIVE_MODEL" in out) == (1, 1, True)
 

@@ -34,6 +34,7 @@ async def test_a_session_on_a_stored_task_takes_its_minutes_and_completes_it_onc
         ("POST", "/v1/tasks", b"{}", 400, "title"),
         ("POST", "/v1/tasks", b'{"title": "x", "status": "done"}', 400, "status"),
         ("POST", "/v1/tasks", b'{"title": "x", "completed_at": "0001-01-01"}', 400, "year"),
+        ("POST", "/v1/tasks", b'{"title": "x", "completed_at": "2199-01-01"}', 400, "future"),
         ("GET", "/v1/memory?title=x&timezone=../etc", None, 400, "time zone"),
         ("GET", "/v1/session", None, 426, "WebSocket"),
         ("PUT", "/v1/tasks", None, 405, "PUT"),
