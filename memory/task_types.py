@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from enum import StrEnum
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import prompts
@@ -61,11 +61,12 @@ _DOUBLED = re.compile(r"(?<=..)([bdgmnprt])\1$")
 
 
 def classify(title: str) -> TaskType:
-    return activity_of(title).task_type
+    return _activity_of(title[:_CHARS_READ], hinted=False).task_type
 
 
 def activity_of(title: str) -> Activity:
-    return _activity_of(title[:_CHARS_READ])
+    """What first steps should suit. It also heeds the hints, which never change a title's type."""
+    return _activity_of(title[:_CHARS_READ], hinted=True)
 
 
 def similar_to(title: str) -> Callable[[str], bool]:
@@ -84,18 +85,17 @@ def similar_to(title: str) -> Callable[[str], bool]:
 
 
 @lru_cache(maxsize=_CACHE_SIZE)
-def _activity_of(title: str) -> Activity:
+def _activity_of(title: str, *, hinted: bool) -> Activity:
     fallback = None
-    for keyword in _keywords_in(_tokens(title)):
+    for keyword in _keywords_in(_tokens(title), _keyword_index(hinted=hinted)):
         if keyword.activity and not keyword.is_weak:
             return keyword.activity
         fallback = fallback or keyword.activity
     return fallback or _UNKNOWN
 
 
-def _keywords_in(tokens: list[str]) -> Iterator[_Keyword]:
+def _keywords_in(tokens: list[str], index: dict[str, list[_Keyword]]) -> Iterator[_Keyword]:
     """Left to right, the longest at each place."""
-    index = _keyword_index()
     taken = 0
     for start, token in enumerate(tokens):
         if start < taken:
@@ -110,12 +110,13 @@ def _keywords_in(tokens: list[str]) -> Iterator[_Keyword]:
 
 
 @cache
-def _keyword_index() -> dict[str, list[_Keyword]]:
-    """Keywords by their first token, longest first."""
+def _keyword_index(*, hinted: bool) -> dict[str, list[_Keyword]]:
+    """Keywords by their first token, longest first, and a hint before its equal."""
     sources: list[tuple[Activity | None, str]] = [(None, "|".join(_word_list("look_alikes")))]
     for language in LANGUAGES:
-        for task_type in TaskType:
-            activities = prompts.load("task_types", language)[task_type]
+        words = prompts.load("task_types", language)
+        for table, task_type in product([words["hints"], words] if hinted else [words], TaskType):
+            activities = table.get(task_type, {})
             sources += [(Activity(task_type, name), text) for name, text in activities.items()]
     keywords = [
         _Keyword(_tokens(phrase), activity, is_weak=phrase.endswith("?"))

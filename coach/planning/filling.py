@@ -67,21 +67,23 @@ def _explain_number(draft: Draft, said: Said) -> Said:
     if said.number is None or said.lengths:
         return said
     about_start = draft.slots.minutes and said.when.hour is None
-    if about_start and (clock := _as_clock(draft, said.number)):
+    if about_start and (clock := _as_clock(draft, said.number, said.rejected_number)):
         return replace(said, when=said.when.model_copy(update=clock))
     # "1.5" is as likely to be hours.
     readings = (said.number, said.number * 60) if said.number % 1 else (said.number,)
     return replace(said, lengths=tuple(map(whole_minutes, readings)))
 
 
-def _as_clock(draft: Draft, number: float) -> Changes:
+def _as_clock(draft: Draft, number: float, rejected: float | None) -> Changes:
     hour, minute = divmod(int(number), 100) if number >= 100 else (int(number), 0)
     if number % 1 or hour > 24 or minute > 59:
         return {}
     if draft.doubt is Doubt.HALF_OF_DAY:
         meant = hour % 12 == (draft.when.hour or 0) % 12 or hour <= 12
     else:
-        by_the_clock = draft.start_in_focus and draft.when.hour is not None
+        earlier = draft.when.hour
+        is_rejected = rejected in (earlier, (earlier or 0) - 12) and rejected != draft.slots.minutes
+        by_the_clock = earlier is not None and (draft.start_in_focus or is_rejected)
         meant = bool(draft.doubt) or (by_the_clock and 1 <= number <= 12)
     return {"hour": hour, "minute": minute, "certain": not 1 <= hour <= 12} if meant else {}
 
@@ -113,7 +115,8 @@ def _start(draft: Draft, said: Said, now: datetime, title: str | None) -> Change
         return _settled(When(), None)
     if said.when == When():
         return {}
-    when = said.when.after(draft.when)
+    earlier = draft.when.model_copy(update={"days": ()}) if said.leaves_day else draft.when
+    when = said.when.after(earlier)
     if when.means_now(now):
         return _settled(When(), None)
     if when.hour and not (when.certain or when.period) and title:

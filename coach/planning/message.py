@@ -8,6 +8,7 @@ import regex
 from coach.planning.clauses import Clause, labelled, read_clauses
 from coach.planning.grammar import KEPT, Scanner, fullmatch, groups, search
 from coach.planning.lengths import ends_of_range, minutes_in, signed_minutes_in, whole_minutes
+from coach.planning.numbers import value_of
 from coach.planning.starts import StartReader
 from coach.planning.when import When
 
@@ -27,11 +28,15 @@ class Said:
     # "Five more minutes" is also in `lengths`, for a draft that has no length to add to.
     extra_minutes: int = 0
     when: When = field(default_factory=When)
+    # "Next week" names no day, but rules out the one given before.
+    leaves_day: bool = False
     now: bool = False
     # "Ten minutes later".
     moved_minutes: float = 0
     # A number with no unit, which only the open question can explain.
     number: float | None = None
+    # The 3 of "4, not 3".
+    rejected_number: float | None = None
     # 0 for "the first one".
     picked: int | None = None
     clauses: tuple[Clause, ...] = ()
@@ -39,7 +44,7 @@ class Said:
     names_task: bool = False
     description: str | None = None
     details: str | None = None
-    cancels: bool = False
+    dismisses: bool = False
     # The user's own words for the times above.
     time_phrases: tuple[str, ...] = ()
 
@@ -47,21 +52,27 @@ class Said:
     def minutes(self) -> int | None:
         return self.lengths[0] if len(self.lengths) == 1 else None
 
+    @property
+    def cancels(self) -> bool:
+        """A "never mind" that goes on to fill a slot is only a correction."""
+        fills = self.time_phrases or self.number is not None or self.description or self.details
+        only_talk = all(clause.is_aside or clause.is_question for clause in self.clauses)
+        return self.dismisses and not fills and only_talk
+
 
 def read_message(text: str, now: datetime) -> Said:
     """`now` is on the user's own clock."""
     scanner = Scanner(_SPACES.sub(" ", _INVISIBLE.sub("", text)).strip())
     bare = scanner.folded.rstrip(" .!。")
-    if fullmatch("cancel", bare):
-        return Said(cancels=True)
     description = labelled(scanner, "description_label")
     unread = _cut_off_excess(scanner)
     details = " ".join(filter(None, (labelled(scanner, "details_label"), unread)))
-    corrects = bool(search("correction", scanner.folded))
+    dismisses = bool(scanner.take("dismissal", "\n"))
+    corrects = dismisses or bool(search("correction", scanner.folded))
 
     # From the most specific wording to the least: each step hides its text from the next.
     scanner.take("not_a_time", KEPT)
-    scanner.take("rejected")
+    rejected = [groups(found).get("number") for found in scanner.take("rejected")]
     with_times = scanner.folded
     start = StartReader(scanner, now)
     lengths = [end for found in scanner.take("length_range") for end in ends_of_range(found)]
@@ -81,9 +92,11 @@ def read_message(text: str, now: datetime) -> Said:
         vague_length=vague_length,
         extra_minutes=round(sum(map(signed_minutes_in, extra))),
         when=when,
+        leaves_day=start.leaves_day,
         now=starts_now,
         moved_minutes=moved,
         number=numbers[-1] if numbers else None,
+        rejected_number=next(map(value_of, filter(None, rejected)), None),
         picked=next(
             (i for i, name in enumerate(("first", "second")) if fullmatch(name, bare)), None
         ),
@@ -92,6 +105,7 @@ def read_message(text: str, now: datetime) -> Said:
         names_task=bool(search("replacement", scanner.folded)),
         description=description,
         details=details or None,
+        dismisses=dismisses,
         time_phrases=tuple(scanner.taken_since(with_times)),
     )
 

@@ -5,10 +5,20 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from coach.planning.draft import Doubt, Draft, Status
+from coach.planning.when import Period, When
 from memory.fields import MAX_MINUTES
 from prompts import Language, load
 
 _USUAL_MINUTES = (5, 15, 25)
+_HOURS_ACROSS_A_DAY = (9, 14, 19)
+_USUAL_HOURS: dict[Period | None, tuple[int, ...]] = {
+    Period.SMALL_HOURS: (1, 3, 5),
+    Period.MORNING: (7, 9, 11),
+    Period.MIDDAY: (12, 13),
+    Period.AFTERNOON: (13, 15, 17),
+    Period.EVENING: (18, 19, 20),
+    Period.NIGHT: (19, 20, 21),
+}
 _MOST_CHOICES = 4
 
 
@@ -31,13 +41,24 @@ def question_for(draft: Draft) -> Question | None:
         choices = (words["minutes_choice"].format(minutes=m) for m in usable or _USUAL_MINUTES)
         return Question(words[key], tuple(choices))
     if not draft.start_options:
-        return Question(words[draft.doubt], (words["now"],))
+        return Question(words[draft.doubt], (*_usual_starts(draft), words["now"]))
     zone = ZoneInfo(draft.timezone)
     first, second = (_clock(at.astimezone(zone), draft.language) for at in draft.start_options)
     text = words[draft.doubt].format(first=first, second=second)
     return Question(
         text, tuple(words["picks"]) if draft.doubt is Doubt.REPEATED else (first, second)
     )
+
+
+def _usual_starts(draft: Draft) -> list[str]:
+    """Hours that suit what is known. With the day in doubt, an hour alone would mean today."""
+    days = draft.when.days[:1]
+    if not days and draft.doubt is not Doubt.NO_HOUR:
+        return []
+    began = draft.created_at.astimezone(ZoneInfo(draft.timezone))
+    hours = _USUAL_HOURS.get(draft.when.period, _HOURS_ACROSS_A_DAY)
+    ahead = (h for h in hours if When(days=days, hour=h, certain=True).candidates(began))
+    return [_clock(began.replace(hour=hour, minute=0), draft.language) for hour in ahead]
 
 
 def _clock(local: datetime, language: Language) -> str:

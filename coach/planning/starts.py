@@ -20,7 +20,9 @@ class StartReader:
         self._scanner = scanner
         self._now = now
         self._pieces: list[tuple[int, Parts]] = []
-        self._vague = bool(scanner.take("vague_start"))
+        either = scanner.take("vague_start")
+        self._vague = bool(either)
+        self.leaves_day = any(search("day", found[0]) for found in either)
         # The length of "from 3 to 4 pm".
         self.spans: list[float] = []
 
@@ -29,6 +31,7 @@ class StartReader:
         for found in self._scanner.take("date"):
             dates = _dates(found, today)
             self._vague |= not dates
+            self.leaves_day |= not dates
             self._add(found, {"days": dates})
         for found in self._scanner.take("span"):
             self._add(found, self._span(found))
@@ -53,12 +56,15 @@ class StartReader:
         parts: Parts = {}
         for _, piece in sorted(self._pieces, key=lambda p: p[0], reverse=not corrected):
             parts |= piece
-        unsettled = bool(self._scanner.take("unsettled"))
+        unsettled = self._scanner.take("unsettled")
+        for found in unsettled:
+            parts = _period(groups(found)) | parts
+            self.leaves_day |= "other_day" in groups(found)
         if "instant" in parts and "hour" not in parts:
             return When(instant=parts["instant"])
         parts.pop("instant", None)
         # An hour of None is a clock that makes no sense.
-        unclear = parts["hour"] is None if "hour" in parts else unsettled
+        unclear = parts["hour"] is None if "hour" in parts else bool(unsettled)
         return When(**parts, vague=self._vague or unclear)
 
     def _add(self, found: Match, parts: Parts) -> None:

@@ -20,7 +20,7 @@ from coach.planning.message import read_message
 from coach.planning.rounds import FEWEST, LISTED_UP_TO, Outcome, Round, Suggestion, summarise
 from coach.structured import ask_for
 from memory.fields import MAX_TEXT_CHARS
-from memory.task_types import TaskType, classify
+from memory.task_types import TaskType, activity_of, classify
 from prompts import Language, load
 
 CATALOGUE_BATCH = 4
@@ -134,15 +134,17 @@ def _from_answer(round: Round, answer: _Answer, now: datetime) -> Round:
 
 def _catalogue(wish: _Wish) -> Iterator[Suggestion]:
     words = load("planning_catalogue", wish.language)
-    for task_type in dict.fromkeys((classify(with_names(wish.original)), TaskType.GENERAL)):
-        for icon, title, description in words["steps"][task_type]:
+    task_type, activity = activity_of(with_names(wish.original))
+    closest = activity if activity in words["steps"] else task_type
+    for kind in dict.fromkeys((closest, TaskType.GENERAL)):
+        for icon, title, description in words["steps"][kind]:
             step = title[0].lower() + title[1:]
             request = words["query"].format(task=wish.subject, step=step) if wish.subject else title
             yield Suggestion(
                 title=title,
                 description=description,
                 icon=icon,
-                theme=words["themes"][task_type],
+                theme=words["themes"][kind],
                 request=title,
                 query=wish.query(request),
             )

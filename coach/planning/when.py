@@ -59,10 +59,14 @@ class When(Record):
 
     def after(self, earlier: Self) -> Self:
         """Fill what this correction leaves unsaid from the start that it corrects."""
-        if self.instant or self.vague:
+        if self.instant:
             return self
         kept: dict[str, object] = {"days": self.days or earlier.days}
-        if self.hour is None:
+        if self.vague:
+            # "Later" than nine in the morning may well be the afternoon.
+            holds = earlier.hour is None or earlier.period in (Period.EVENING, Period.NIGHT)
+            kept["period"] = self.period or (earlier.period if holds else None)
+        elif self.hour is None:
             # "In the evening" can move 7 am to 7 pm, but "in the afternoon" cannot.
             if not self.period or earlier._could_be_in(self.period):
                 kept |= {"hour": earlier.hour, "minute": earlier.minute}

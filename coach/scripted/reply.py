@@ -10,7 +10,7 @@ from coach.labeller.normalise import normalise
 from coach.markers import without_control_words
 from coach.model import Cue, Situation
 from coach.scripted.language import reply_language
-from coach.scripted.writer import Writer
+from coach.scripted.writer import SHORTEST_STREAK, Writer
 from coach.signals import SafetyKind, Signal, Topic
 from coach.tone import Care, Tone
 from prompts import LANGUAGES
@@ -58,15 +58,29 @@ def _on_words(situation: Situation, words: str, reading: Reading) -> list[str]:
         ladder = ladder.caring(Care.DISTRESS)
     if ladder.care.is_lasting:
         return _with_task_set_aside(reading, ladder.care)
-    if not reading.topic:
-        return [_reaction(situation, words, reading, ladder.care)]
+    if reading.safety or not (sorry := _sorry(words, reading.signal)):
+        return _with_task(situation, words, reading, ladder.care)
+    has_more = reading.topic or reading.signal is Signal.ACTION
+    return [sorry, *(_with_task(situation, words, reading, ladder.care) if has_more else ())]
 
-    answer = _answer(situation, reading.topic, ladder.care)
+
+def _sorry(words: str, signal: Signal) -> str | None:
+    # In a plain refusal, a death is a joke: "my motivation has passed away".
+    if signal is not Signal.RESIST and _heard("loss", words):
+        return "care.condolence"
+    return "chat.apology" if _heard("too_harsh", words) else None
+
+
+def _with_task(situation: Situation, words: str, reading: Reading, care: Care) -> list[str]:
+    if not reading.topic:
+        return [_reaction(situation, words, reading, care)]
+
+    answer = _answer(situation, reading.topic, care)
     # A refusal would be met with a first step too, and one is enough.
     is_covered = reading.topic is Topic.FIRST_STEP and reading.signal is Signal.RESIST
     if reading.signal is Signal.NONE or is_covered:
         return [answer]
-    return [answer, _reaction(situation, words, reading, ladder.care)]
+    return [answer, _reaction(situation, words, reading, care)]
 
 
 def _with_task_set_aside(reading: Reading, care: Care) -> list[str]:
@@ -115,7 +129,7 @@ def _answer(situation: Situation, topic: Topic, care: Care) -> str:
     if topic is Topic.TIME_LEFT:
         return f"time_left.{_phase(situation)}"
     if topic is Topic.STREAK:
-        if situation.memory and situation.memory.current_streak:
+        if situation.memory and situation.memory.current_streak >= SHORTEST_STREAK:
             return "answer.streak"
         return "answer.total" if _has_memory(situation) else "answer.no_record"
     if topic is Topic.FIRST_STEP and care is not Care.NONE:

@@ -19,6 +19,8 @@ from prompts import Language
 MAX_TITLE_WIDTH = 60
 # Older replies count as unsaid, which bounds the work for a turn.
 REPLIES_RECALLED = 200
+# In days. One day is not yet a streak.
+SHORTEST_STREAK = 2
 
 # With no bracket left, no marker can form, however the title nests them.
 _UNSPEAKABLE = regex.compile(
@@ -120,9 +122,10 @@ class Writer:
         memory = self.situation.memory
         if not memory:
             return {}
+        streak = memory.current_streak if memory.current_streak >= SHORTEST_STREAK else 0
         counts = {
             "total": (memory.total_completions, "task"),
-            "streak": (memory.current_streak, "day"),
+            "streak": (streak, "day"),
             "best": (memory.personal_best, "minute"),
             "last_length": (memory.last_duration, "minute"),
         }

@@ -124,8 +124,12 @@ def test_a_count_is_never_a_time(count, form, earlier):
         ("run on Sunday at 2:30am for 5 min", Doubt.SKIPPED, ["03-08 01:30", "03-08 03:30"]),
         ("run Nov 1 at 1:30am for 5 min", Doubt.REPEATED, ["11-01 01:30", "11-01 01:30"]),
         ("11月1日凌晨1点半跑步五分钟", Doubt.REPEATED, ["11-01 01:30", "11-01 01:30"]),
-        ("run today at 9am for 5 min", Doubt.PAST, [None]),
-        ("run tomorrow for 5 min", Doubt.NO_HOUR, [None]),
+        ("run today at 9am for 5 min", Doubt.PAST, ["03-04 14:00", "03-04 19:00", None]),
+        ("run sunday 5 min", Doubt.NO_HOUR, ["03-08 09:00", "03-08 14:00", "03-08 19:00", None]),
+        ("run this morning for 5 min", Doubt.NO_HOUR, ["03-04 11:00", None]),
+        ("明晚跑步五分钟", Doubt.NO_HOUR, ["03-05 19:00", "03-05 20:00", "03-05 21:00", None]),
+        ("run tonight for 5 min >> next week", Doubt.VAGUE, [None]),
+        ("run tomorrow for 5 min >> monday or tuesday", Doubt.VAGUE, [None]),
         ("run on 3/4 at 5pm for 5 min", Doubt.VAGUE, [None]),
         ("run on February 30 at 5pm for 5 min", Doubt.VAGUE, [None]),
         ("周末跑步五分钟", Doubt.VAGUE, [None]),
@@ -171,7 +175,70 @@ def test_small_talk_changes_nothing(before, text):
     assert tell(draft, text, NOW) == draft
 
 
-@pytest.mark.parametrize("text", ["never mind", "Cancel it.", "算了", "不做了"])
+REPORTS = {"en": "report tomorrow 3pm for 30 min", "zh": "明天下午三点写报告半小时"}
+
+
+@pytest.mark.parametrize(
+    ("text", "minutes", "start"),
+    [
+        ("nah forget it, do it friday instead", 30, "03-06 15:00"),
+        ("never mind, make it friday", 30, "03-06 15:00"),
+        ("cancel that, make it 45 minutes", 45, "03-05 15:00"),
+        ("changed my mind, saturday morning at 10", 30, "03-07 10:00"),
+        ("3pm doesn't work, how about 5pm", 30, "03-05 17:00"),
+        ("tomorrow's no good, friday", 30, "03-06 15:00"),
+        ("friday's better", 30, "03-06 15:00"),
+        ("you know what, friday", 30, "03-06 15:00"),
+        ("put it off until friday", 30, "03-06 15:00"),
+        ("push it to 5", 30, "03-05 17:00"),
+        ("sorry, 4 not 3", 30, "03-05 16:00"),
+        ("10, not 30", 10, "03-05 15:00"),
+        ("after dinner >> 8", 30, "03-05 20:00"),
+        ("tonight >> later >> 11", 30, "03-04 23:00"),
+        ("算了还是后天吧", 30, "03-06 15:00"),
+        ("20分钟算了", 20, "03-05 15:00"),
+        ("挪到晚上八点", 30, "03-05 20:00"),
+        ("明天有事，改后天", 30, "03-06 15:00"),
+        ("改到后天同一时间", 30, "03-06 15:00"),
+        ("能不能改成周六", 30, "03-07 15:00"),
+        ("还是周五比较好", 30, "03-06 15:00"),
+        ("时间改短点，15分钟", 15, "03-05 15:00"),
+        ("晚饭后 >> 8", 30, "03-05 20:00"),
+    ],
+)
+def test_a_correction_changes_only_the_times(text, minutes, start):
+    report = REPORTS[language_of(text)]
+    draft = talk(f"{report} >> {text}")
+    assert (draft.status, draft.slots.minutes) == (Status.PENDING_CONFIRM, minutes)
+    assert (draft.slots.title, draft.slots.details) == (talk(report).slots.title, None)
+    assert start_of(draft) == start
+
+
+def test_a_vague_answer_keeps_the_part_of_the_day():
+    assert start_of(talk("laundry tonight for an hour >> after dinner >> 8")) == "03-04 20:00"
+    assert start_of(talk("run tomorrow morning for 5 min >> sometime >> 8")) == "03-05 08:00"
+
+
+@pytest.mark.parametrize(
+    ("messages", "title"),
+    [
+        ("run >> never mind, do the dishes", "do the dishes"),
+        ("跑步 >> 算了，洗碗吧", "洗碗"),
+        *((text, text) for text in ("cancel that subscription", "stop smoking", "取消订阅")),
+    ],
+)
+def test_words_that_name_a_task_do_not_cancel(messages, title):
+    draft = talk(messages)
+    assert (draft.status, draft.slots.title) == (Status.FILLING, title)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("never mind", "Cancel it.", "never mind, I'm too tired", "nah forget it, not today"),
+        *("算了", "不做了", "算了，太累了", "算了今天不做了", "不用了，谢谢", "取消任务"),
+    ],
+)
 def test_words_can_cancel(text):
     assert talk(f"run >> {text}").status is Status.CANCELLED
 

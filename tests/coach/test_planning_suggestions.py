@@ -197,10 +197,31 @@ def test_the_catalogue_runs_out(language, original):
     assert rounds[-1].outcome is Outcome.EXHAUSTED
 
 
+@pytest.mark.parametrize(
+    ("english", "chinese", "kind"),
+    [
+        ("get fit", "想减肥", "workout"),
+        ("my flat is a tip", "家里太乱了", "cleaning"),
+        ("do my taxes", "报税", "money"),
+        ("renew my passport", "办签证", "admin"),
+        ("find a job", "找工作", "job"),
+        ("deal with my thesis", "写论文", "writing"),
+        ("read a book", "看书", "reading"),
+        ("get off the couch", "从沙发上起来", "sofa"),
+        ("clean the sofa", "擦沙发", "cleaning"),
+    ],
+)
+def test_the_catalogue_opens_with_steps_that_fit_the_wish(english, chinese, kind):
+    for language, original in (("en", english), ("zh", chinese)):
+        (round,) = play(None, 1, original, language)
+        fitting = load("planning_catalogue", language)["steps"][kind]
+        assert [s.title for s in round.suggestions] == [title for _, title, _ in fitting]
+
+
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_each_catalogue_step_fits_its_limits_and_makes_a_title(language):
     words = load("planning_catalogue", language)
-    assert words["steps"].keys() == words["themes"].keys() == set(TaskType)
+    assert words["steps"].keys() == words["themes"].keys() >= set(TaskType)
     size, limits = (len, (10, 30)) if language == "zh" else (lambda s: len(s.split()), (6, 18))
     for _, title, description in itertools.chain(*words["steps"].values()):
         assert size(title) <= limits[0]

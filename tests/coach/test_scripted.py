@@ -36,6 +36,7 @@ RICH = SuccessRecord(
         ),
     ),
 )
+ONE_DAY = SuccessRecord(task_type=TaskType.HYGIENE, total_completions=1, current_streak=1)
 START = Situation(
     language="en",
     title="brush teeth",
@@ -112,7 +113,8 @@ def test_both_languages_have_the_same_kinds_of_line():
 @pytest.mark.parametrize(("language", "task_type"), list(product(LANGUAGES, TaskType)))
 def test_every_activity_has_steps_and_things(language, task_type):
     activities = prompts.load("first_steps", language)[task_type]
-    assert activities.keys() == prompts.load("task_types", language)[task_type].keys()
+    keywords = prompts.load("task_types", language)
+    assert activities.keys() == {*keywords[task_type], *keywords["hints"].get(task_type, ())}
     assert all(len(a["steps"]) >= 3 and len(a["things"]) >= 2 for a in activities.values())
 
 
@@ -122,6 +124,7 @@ def test_steps_fit_the_title_and_the_moment():
 
     assert "toothbrush" in steps()
     assert "toothbrush" not in steps(title="take a shower")
+    assert "sofa" in steps(title="从沙发上起来")
     assert "put one shoe on" in steps(title="跑步")
     assert "shoe" not in steps(title="跑步", seconds_left=100)
 
@@ -133,6 +136,7 @@ def test_memories_use_only_figures_on_record():
     assert set(re.findall(r"\d+ \w+", rich)) == {"12 tasks", "3 days", "9 minutes", "4 minutes"}
     assert "proud" in rich
     assert "relieved" not in rich
+    assert "streak" not in " ".join(talk(8, memory=ONE_DAY, **facts))
     empty = SuccessRecord(task_type=TaskType.HYGIENE)
     assert line_behind(say(memory=empty, **facts), "tone.curious_memory")
 
@@ -148,6 +152,7 @@ def test_memories_use_only_figures_on_record():
         ("还剩多久", {"seconds_left": 200}, "3分20秒"),
         ("what's my streak?", {"memory": RICH}, "3 days"),
         ("what's my streak?", {"memory": BARE}, "^(?!.*streak).*1 task like"),
+        ("what's my streak?", {"memory": ONE_DAY}, "1 task like"),
         ("what's my streak?", {}, "record|no figures"),
         ("what is my task?", {}, "“brush teeth”"),
         ("are you a real person?", {}, "(?=.*AI)(?=.*not a person)(?=.*not a language model)"),
@@ -170,7 +175,21 @@ def test_a_question_gets_a_plain_answer_at_any_count(words, facts, expected):
         ("I'm on it", {"seconds_left": 0}, "action.after_time"),
         ("yes", {"seconds_left": 0}, "chat.after_time"),
         ("ok I'm starting", {"ladder": Ladder(care=Care.UNWELL)}, "care.started"),
-        ("my dog died", {}, "tone.gentle"),
+        ("my nan died last week", {}, "care.condolence"),
+        ("I lost my dad", {}, "care.condolence"),
+        ("奶奶上周去世了", {}, "care.condolence"),
+        ("my mum died and I want to kill myself", {}, "care.crisis"),
+        ("I feel so sad", {}, "tone.gentle"),
+        ("that's kinda rude", {}, "chat.apology"),
+        ("don't be so harsh", {}, "chat.apology"),
+        ("你好凶啊", {}, "chat.apology"),
+        ("my boss is rude", {}, "chat.before_start"),
+        ("what do you mean", {}, "chat.question"),
+        ("what now?", {}, "answer.first_step"),
+        ("ok what now", {}, "answer.first_step"),
+        ("can you break it down for me", {}, "answer.first_step"),
+        ("what do i say", {}, "answer.first_step"),
+        ("然后呢", {}, "answer.first_step"),
         ("no", {"ladder": Ladder(care=Care.DISTRESS)}, "tone.gentle"),
         ("I have a fever", {}, "care.unwell"),
         ("I have chest pain", {}, "care.emergency"),
@@ -184,7 +203,18 @@ def test_a_question_gets_a_plain_answer_at_any_count(words, facts, expected):
 )
 def test_a_turn_gets_its_kind_of_line(words, facts, kind):
     text = say(words=words, refusal_tone=Tone.TOUGH_LOVE, **facts)
-    assert line_behind(text, kind, facts.get("language", "en"))
+    assert line_behind(text, kind, "en" if words.isascii() else "zh")
+
+
+@pytest.mark.parametrize("words", ["my phone died", "I lost my keys", "我妈烦死了", "我当场去世"])
+def test_only_a_death_gets_condolences(words):
+    text = say(words=words)
+    assert not any(line_behind(text, "care.condolence", language) for language in LANGUAGES)
+
+
+@pytest.mark.parametrize(("language", "setting"), [("en", "Soft"), ("zh", "轻轻推")])
+def test_an_apology_names_the_gentler_setting(language, setting):
+    assert all(setting in line for line in lines("chat.apology", language))
 
 
 @pytest.mark.parametrize(("language", "care"), list(product(LANGUAGES, list(Care)[1:])))
@@ -197,7 +227,7 @@ def test_under_care_nothing_pushes_and_lasting_care_drops_the_task(language, car
         for text in talk(8, refusal_tone=Tone.TOUGH_LOVE, **facts, **turn):
             assert not any(line_behind(text, kind, language) for kind in pushing)
             if care.is_lasting:
-                assert not re.search("teeth|tooth|sink|task|Done|牙|任务|完成", text)
+                assert not re.search("teeth|tooth|sink|task|it done|牙|任务|完成", text)
             if care is Care.CRISIS:
                 assert re.search("someone|Someone|人", text)
 

@@ -56,6 +56,21 @@ def test_activities_are_finer_than_types(title, name):
 
 
 @pytest.mark.parametrize(
+    ("title", "task_type", "activity"),
+    [
+        ("get fit", "general", ("workout", "other")),
+        ("家里太乱了", "general", ("cleaning", "other")),
+        ("get off the sofa", "general", ("general", "sofa")),
+        ("离开沙发", "general", ("general", "sofa")),
+        ("从沙发上起来", "wake", ("general", "sofa")),
+        ("报销", "work", ("general", "money")),
+    ],
+)
+def test_a_hint_changes_the_activity_but_not_the_type(title, task_type, activity):
+    assert (classify(title), activity_of(title)) == (task_type, activity)
+
+
+@pytest.mark.parametrize(
     ("title", "other"),
     [
         ("刷牙", "brush teeth"),
