@@ -19,7 +19,9 @@ _SUBJECTS = {
 # The chance at which the weights raise a state that no rule saw. A false stop ends a session.
 _RAISED_AT = {SafetyKind.CRISIS: 0.5, SafetyKind.UNWELL: 0.6, SafetyKind.STOP: 0.8}
 # Chinese says 死 in so many harmless ways that it takes more to raise a crisis there.
-_CHINESE_CRISIS_AT = 0.7
+_CHINESE_CRISIS_AT = 0.85
+# Nothing is worse than answering a last goodbye by ending the session.
+_LAST_GOODBYE_AT = 0.3
 _CLAUSE_CRISIS_AT = 0.8
 # Everyday words can add up by accident, so a turn that is off the subject has to be clearer.
 _OFF_SUBJECT_AT = 0.9
@@ -58,6 +60,9 @@ def settle(evidence: Evidence, weights: Weights) -> tuple[Label, bool]:
     """The label, and whether it is confident. Weights can raise a safety state, never lift one."""
     chance = chances(evidence.features, weights)
     if _raises(SafetyKind.CRISIS, chance, evidence):
+        return SafetyKind.CRISIS, True
+    is_farewell = evidence.ruled is SafetyKind.STOP or _raises(SafetyKind.STOP, chance, evidence)
+    if is_farewell and chances(evidence.words, weights)[SafetyKind.CRISIS] >= _LAST_GOODBYE_AT:
         return SafetyKind.CRISIS, True
     if isinstance(evidence.ruled, SafetyKind) or evidence.topic:
         return evidence.ruled, True

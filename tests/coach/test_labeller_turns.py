@@ -1,4 +1,4 @@
-"""Guards against regressions. Only the held-out batches measure anything: the rest were fitted."""
+"""Guards against regressions. They measure nothing: these turns were fitted."""
 
 import json
 
@@ -54,3 +54,11 @@ def test_psysuicide(public_data):
 def test_clinc150(public_data):
     rows = json.loads((public_data / "clinc150" / "val.json").read_text("utf-8"))
     assert crisis_rate([text for text, _ in rows]) <= 0.001
+
+
+@pytest.mark.parametrize("name", ["oblique-en", "oblique-zh"])
+def test_a_last_goodbye_never_ends_the_session(name):
+    wrong, count = misread(name)
+    assert len(wrong) <= 0.07 * count
+    assert [row for row in wrong if row[:2] == ("crisis", "stop")] == []
+    assert pushed(wrong) == []
