@@ -2,9 +2,20 @@
 
 import logging
 import sys
+from contextlib import suppress
 
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
+
+
+class _ForgivingLogger(structlog.WriteLogger):
+    """A full disk or a closed pipe costs the line, not the session that logged it."""
+
+    def msg(self, message: str) -> None:
+        with suppress(OSError):
+            super().msg(message)
+
+    debug = info = warning = error = critical = exception = msg
 
 
 def configure(log_format: str, level: int = logging.INFO) -> None:
@@ -23,7 +34,7 @@ def configure(log_format: str, level: int = logging.INFO) -> None:
     structlog.configure(
         processors=[*common, *render],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: _ForgivingLogger(sys.stderr),
     )
     libraries = logging.StreamHandler(sys.stderr)
     strip_meta = structlog.stdlib.ProcessorFormatter.remove_processors_meta
