@@ -40,13 +40,13 @@ async def load_successes(store: Store, title: str, now: Moment) -> SuccessRecord
         return SuccessRecord(task_type=classify(title))
 
     latest: list[Task] = []
-    moments: list[Moment] = []
     streak: list[Moment] = []
     async for page in completion_pages(store, [total.title for total in totals]):
         latest = latest or page[:RECENT_SUCCESSES]
-        moments += past_moments(page, now)
-        streak = await asyncio.to_thread(current_run, moments, now)
-        if len(streak) < len(moments):
+        moments = past_moments(page, now)
+        run = await asyncio.to_thread(current_run, moments, streak[-1] if streak else now)
+        streak += run
+        if len(run) < len(moments):
             break
 
     last = completion_moment(latest[0], now.zone) if latest else None

@@ -57,10 +57,11 @@ async def test_the_record_sums_up_tasks_of_the_same_type(store):
     assert [s.content for s in record.recent_successes] == ["brush teeth", "洗澡", "take a shower"]
 
 
-async def test_a_streak_longer_than_a_page_is_whole(store):
-    for days_ago in (*range(105), *range(107, 110)):
+@pytest.mark.parametrize("days", [100, 105])
+async def test_a_streak_that_fills_a_page_is_whole_and_ends_at_its_gap(store, days):
+    for days_ago in (*range(days), *range(days + 2, days + 5)):
         await store.add_task(done("meditate", days_ago))
-    assert (await load_successes(store, "meditate", NOW)).current_streak == 105
+    assert (await load_successes(store, "meditate", NOW)).current_streak == days
     progress = await load_progress(store, Moment(NOW.at + timedelta(days=3), "UTC"))
-    assert (progress.current_streak, progress.longest_streak) == (0, 105)
-    assert (progress.total_completions, len(progress.days)) == (108, 108)
+    assert (progress.current_streak, progress.longest_streak) == (0, days)
+    assert (progress.total_completions, len(progress.days)) == (days + 3, days + 3)
