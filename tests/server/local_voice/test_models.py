@@ -75,21 +75,24 @@ async def test_noise_neither_begins_speech_nor_becomes_words(voice):
     assert [await speech.transcribe(sound) for sound in sounds[:3]] == ["", "", ""]
 
 
-async def test_a_reply_is_audible_at_24_khz_without_its_marker(voice):
+async def test_a_reply_is_audible_at_24_khz_without_its_marker(voice, monkeypatch):
+    import numpy
+    import soxr
+
+    from server.llm.local_voice import speaker
+
+    # Piper's natural speech is random, and now and then Whisper mishears it.
+    monkeypatch.setattr(speaker, "_NATURAL", speaker._STEADY)
     listener = Listener()
     link = voice.link(listener, echo, "en")
     async with asyncio.TaskGroup() as tasks:
         running = tasks.create_task(link.run())
-        link.ask("[RESIST] Put one foot on the floor.")
+        link.ask("[RESIST] Stand up and open the window.")
         await listener.until(ReplyBegan)
         running.cancel()
-    import numpy
-    import soxr
-
     pcm = b"".join(listener.audio.get_nowait() for _ in range(listener.audio.qsize()))
     heard = await words_heard(voice, soxr.resample(numpy.frombuffer(pcm, "<i2"), 24, 16).tobytes())
-    assert heard.startswith("Put")
-    assert "floor" in heard
+    assert heard.startswith("Stand up and open the window")
 
 
 async def test_a_user_beyond_the_bound_is_refused_until_a_seat_is_free(voice):
