@@ -10,7 +10,7 @@ from coach.planning.citations import citing, clip
 from coach.planning.clauses import Clause
 from coach.planning.draft import Doubt, Draft, Slots, Status, is_system_note
 from coach.planning.grammar import fold
-from coach.planning.lengths import whole_minutes
+from coach.planning.lengths import DAY_MINUTES, whole_minutes
 from coach.planning.message import Said, read_message
 from coach.planning.starts import period_of_task
 from coach.planning.when import When
@@ -106,7 +106,9 @@ def _start(draft: Draft, said: Said, now: datetime, title: str | None) -> Change
         picked = draft.start_options[said.picked].astimezone(now.tzinfo)
         return _settled(_by_the_clock(picked), picked)
     if said.moved_minutes:
-        moved = (draft.slots.start_at or now).astimezone(UTC)
+        # A day later is the same time by the clock, even if the clocks change in between.
+        zone = UTC if said.moved_minutes % DAY_MINUTES else now.tzinfo
+        moved = (draft.slots.start_at or now).astimezone(zone)
         moved = (moved + timedelta(minutes=said.moved_minutes)).astimezone(now.tzinfo)
         if moved.timestamp() <= now.timestamp():
             return _settled(When(), None)
@@ -172,7 +174,7 @@ def _words(slots: Slots, said: Said) -> Changes:
 
 def _is_talk(clause: Clause, said: Said) -> bool:
     """A question to the coach, or the rest of "20 minutes would be more realistic"."""
-    return clause.is_question or (clause.is_aside and (clause.had_time or said.corrects))
+    return clause.is_question or (clause.is_aside and (said.is_about_time or said.corrects))
 
 
 def _naming_clause(slots: Slots, said: Said, clauses: list[Clause]) -> Clause | None:
@@ -187,6 +189,5 @@ def _naming_clause(slots: Slots, said: Said, clauses: list[Clause]) -> Clause | 
         return next(iter(led_in or plain), None)
     if not said.corrects:
         return None
-    about_time = said.time_phrases or said.number is not None
-    whole = [clause for clause in (led_in if about_time else plain) if not clause.is_fragment]
+    whole = [c for c in (led_in if said.is_about_time else plain) if not c.is_fragment]
     return next((clause for clause in whole if not clause.had_time), None)

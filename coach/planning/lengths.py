@@ -5,6 +5,7 @@ import math
 from coach.planning.grammar import Match, groups
 from coach.planning.numbers import value_of
 
+DAY_MINUTES = 24 * 60
 _UNIT_MINUTES = {
     "seconds": 1 / 60,
     "minutes": 1,
@@ -12,7 +13,8 @@ _UNIT_MINUTES = {
     "quarters": 15,
     "pomodoros": 25,
     "hours": 60,
-    "days": 24 * 60,
+    "days": DAY_MINUTES,
+    "weeks": 7 * DAY_MINUTES,
 }
 
 

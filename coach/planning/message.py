@@ -53,9 +53,13 @@ class Said:
         return self.lengths[0] if len(self.lengths) == 1 else None
 
     @property
+    def is_about_time(self) -> bool:
+        return bool(self.time_phrases) or self.number is not None
+
+    @property
     def cancels(self) -> bool:
         """A "never mind" that goes on to fill a slot is only a correction."""
-        fills = self.time_phrases or self.number is not None or self.description or self.details
+        fills = self.is_about_time or self.description or self.details
         only_talk = all(clause.is_aside or clause.is_question for clause in self.clauses)
         return self.dismisses and not fills and only_talk
 

@@ -78,6 +78,18 @@ def start_of(draft):
         ("run for 30 minutes >> actually do the dishes instead", "do the dishes", 30, None),
         ("read for 30 minutes >> actually chapter 4", "read", 30, None),
         ("read for 30 minutes >> call it Dune", "Dune", 30, None),
+        ("run for 90 min >> too long, make it 20", "run", 20, None),
+        ("run for 90 min >> I'm tired, how about 20", "run", 20, None),
+        ("run Mar 5 at 6pm 45min >> move it to the 7th", "run", 45, "03-07 18:00"),
+        ("run Mar 7 at 6pm 45min >> push it back a day", "run", 45, "03-08 18:00"),
+        ("run Mar 17 at 6pm 45min >> a week earlier", "run", 45, "03-10 18:00"),
+        ("run tomorrow 6pm 45min >> too early, make it 8", "run", 45, "03-05 20:00"),
+        ("明天下午三点跑步半小时 >> 改到9号吧", "跑步", 30, "03-09 15:00"),
+        ("30 min lesson plan", "lesson plan", 30, None),
+        ("5pm sharpen knives", "sharpen knives", None, "03-04 17:00"),
+        ("laundry for 30 minutes >> no, not laundry, dishes", "dishes", 30, None),
+        ("写论文 90分钟 >> 太长了，半小时吧", "写论文", 30, None),
+        ("下周一上午10点开会 45分钟 >> 推迟一天", "开会", 45, "03-10 10:00"),
         ("run in the morning >> 30 >> 7", "run", 30, "03-05 07:00"),
         ("我想写论文 >> 半小时 >> 改成20分钟", "写论文", 20, None),
         ("洗碗10分钟 >> 不是10分钟，是15分钟", "洗碗", 15, None),
@@ -103,6 +115,12 @@ def test_slots_are_read_as_people_say_them(messages, title, minutes, start):
 def test_other_numbers_stay_in_the_title(text):
     draft = talk(text)
     assert (draft.slots.title, draft.slots.minutes, draft.starts_now) == (text, None, True)
+
+
+@pytest.mark.parametrize("word", ["essay", "turnaround", "adjust", "dislike", "surplus"])
+@pytest.mark.parametrize("time", ["30 minutes", "20-30 min", "an hour from now", "5pm"])
+def test_a_time_takes_no_part_of_the_word_before_it(word, time):
+    assert talk(f"plan {word} {time}").slots.title == f"plan {word}"
 
 
 @given(
