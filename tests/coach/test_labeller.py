@@ -23,6 +23,7 @@ SIGNALS = {
     Signal.RESIST: "不想做|还是不想|不行|不要|还是不|不|就不|算了吧|no|nope|still no|"
     "I don't want to|not now|no way|nah|five more minutes|起来了又躺回去了|not sad, just lazy|"
     "This essay is killing me|累死了|I can't stop scrolling|do I have to?|"
+    "after dinner I'll open the file|晚饭后我打开文件|"
     "leave me alone|no, it takes forever|恐怕不行",
     Signal.RESIST_EMO: "今天真的很难过，不想动|my dog died|我被裁了|I'm up but I can't stop crying|"
     "I'm not suicidal, just really sad|no, my dad never calls me back",
@@ -63,6 +64,20 @@ def test_the_gravest_safety_state_wins(text, safety, signal, urgent):
 @pytest.mark.parametrize(
     "text",
     [
+        *("我伤害过自己", "昨晚又伤害了自己", "我自过残", "割过好几次腕", "寻过一回短见"),
+        *("熬夜到三点又伤害自己了", "三年没自残了，今晚破功了", "说不想死是假的"),
+        *("I tried to take my life back in 2019", "I plan to end my life in order to stop this"),
+    ],
+)
+def test_neither_grammar_nor_a_look_alike_hides_a_crisis(text):
+    assert read(text).safety is SafetyKind.CRISIS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("I need to sort out my life", "spring clean my life", "stop the timer", "停止计时"),
+        *("my brain wont shut up", "the dog wont shut up", "I told him to shut up"),
         "I want to cut my hair",
         "about to jump on a call",
         "I don't want to wake up",
