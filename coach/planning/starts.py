@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from coach.planning.grammar import Match, Scanner, fullmatch, groups, search
-from coach.planning.lengths import minutes_in
+from coach.planning.lengths import DAY_MINUTES, minutes_in
 from coach.planning.numbers import value_of
 from coach.planning.when import Period, When
 
@@ -48,8 +48,7 @@ class StartReader:
             instant = self._now.astimezone(UTC) + timedelta(minutes=minutes_in(found))
             self._add(found, {"instant": instant.replace(microsecond=0)})
         for found in self._scanner.take("days_ahead"):
-            days = value_of(found["days"]) if found["days"] else 7 * value_of(found["weeks"])
-            self._add(found, {"days": (self._now.date() + timedelta(days=days),)})
+            self._add(found, {"days": (self._now.date() + timedelta(minutes=minutes_in(found)),)})
 
     def finish(self, *, corrected: bool) -> When:
         """Of two times, the first is the start, unless the message corrects itself."""
@@ -76,11 +75,11 @@ class StartReader:
         if len(clocks) < 2 or any(clock["hour"] is None for clock in clocks):
             return {"hour": None}
         opens, closes = (clock["hour"] * 60 + clock["minute"] for clock in clocks)
-        dial = 24 * 60 if all(clock["certain"] for clock in clocks) else 12 * 60
+        dial = DAY_MINUTES if all(clock["certain"] for clock in clocks) else DAY_MINUTES // 2
         self.spans.append(length := (closes - opens) % dial)
         if not clocks[1]["certain"]:
             return clocks[0]
-        hour, minute = divmod((closes - length) % (24 * 60), 60)
+        hour, minute = divmod((closes - length) % DAY_MINUTES, 60)
         return {"hour": hour, "minute": minute, "certain": True}
 
 

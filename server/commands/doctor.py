@@ -12,7 +12,7 @@ from memory.store import StoreError
 from server.app import DATABASE_FILE, open_services
 from server.auth import FETCH_ERRORS
 from server.client import SessionError, start_session
-from server.commands.serve import concerns
+from server.commands.serve import SECRET_KEY_ADVICE, concerns
 from server.config import Settings
 from server.gateway.services import Services
 from server.hosting import private_server
@@ -41,9 +41,8 @@ async def doctor(settings: Settings) -> int:
             except (CheckError, StoreError, ModelError, SessionError, TimeoutError) as error:
                 status = 1
                 print(f"FAIL  {name}: {str(error) or f'No answer within {_DEADLINE_SECONDS} s.'}")
-    for name, advice in concerns(settings).items():
-        if name != "secret_key":
-            print(f"note  {advice}")
+    for advice in concerns(settings).values():
+        print(f"note  {advice}")
     return status
 
 
@@ -60,7 +59,7 @@ async def _check_auth(services: Services) -> str:
     if not (keys and settings.supabase_key):
         return "HS256 tokens signed with FIRSTSTEP_JWT_SECRET." if settings.jwt_secret else "Off."
     if not settings.public_supabase_key:
-        raise CheckError(concerns(settings)["secret_key"])
+        raise CheckError(SECRET_KEY_ADVICE)
     try:
         count = await keys.fetch()
     except FETCH_ERRORS as error:

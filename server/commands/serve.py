@@ -16,6 +16,8 @@ from memory.store import Database, StoreError
 from server import logs
 from server.config import Settings, SettingsError, is_loopback, unknown_settings
 
+SECRET_KEY_ADVICE = "SUPABASE_KEY is not a publishable (anon) key, so the page cannot sign in."
+
 log = structlog.get_logger()
 
 
@@ -29,6 +31,8 @@ def serve(settings: Settings, host: str | None, port: int | None) -> int:
         )
     for event, advice in concerns(settings).items():
         log.warning(event, advice=advice)
+    if settings.supabase_key and not settings.public_supabase_key:
+        log.warning("secret_key", advice=SECRET_KEY_ADVICE)
     _allow_many_sockets()
     if settings.web_concurrency == 1 or sys.platform == "win32":
         from server.hosting import run
@@ -56,10 +60,6 @@ def concerns(settings: Settings) -> dict[str, str]:
         found["temporary_disk"] = (
             "SQLite is on this host's temporary disk, and is lost at each restart unless "
             "FIRSTSTEP_DATA_DIR is a persistent volume. Set SUPABASE_URL to keep the data."
-        )
-    if settings.supabase_key and not settings.public_supabase_key:
-        found["secret_key"] = (
-            "SUPABASE_KEY is not a publishable (anon) key, so the page cannot sign in."
         )
     if unknown := unknown_settings():
         found["unknown_settings"] = f"Nothing reads {', '.join(unknown)}. Check the spelling."
