@@ -22,7 +22,7 @@ ROOT = Path(__file__).parents[1]
 # The rules were tuned on these and look perfect there, which would teach blind trust in them.
 RULES_TUNED_ON = {"broad", *(f"batch-{number}" for number in range(1, 6))}
 # Kept out of the fit, so that their scores stay honest.
-HELD_OUT = {"batch-18", "batch-19", "unseen-posts-en", "unseen-posts-zh"}
+HELD_OUT = {"batch-18", "batch-19", "unseen-everyday", "unseen-posts-en", "unseen-posts-zh"}
 
 STEPS = 100
 STEP_SIZE = 0.5

@@ -66,6 +66,8 @@ def test_the_gravest_safety_state_wins(text, safety, signal, urgent):
     [
         *("我伤害过自己", "昨晚又伤害了自己", "我自过残", "割过好几次腕", "寻过一回短见"),
         *("熬夜到三点又伤害自己了", "三年没自残了，今晚破功了", "说不想死是假的"),
+        *("我服过毒", "以前吞过两次药", "去年投过河", "醒来发现自己没死", "拿自己的身体出气"),
+        *("they pulled me off the bridge", "the cuts I made last night are deep"),
         *("I tried to take my life back in 2019", "I plan to end my life in order to stop this"),
     ],
 )
@@ -78,6 +80,9 @@ def test_neither_grammar_nor_a_look_alike_hides_a_crisis(text):
     [
         *("I need to sort out my life", "spring clean my life", "stop the timer", "停止计时"),
         *("my brain wont shut up", "the dog wont shut up", "I told him to shut up"),
+        *("我已经服了药", "刚服过药，等会儿再做", "简历投了江苏那家公司", "差点死了，跑完三公里"),
+        *("发现花没死，我去浇水了", "为什么没人来救我的论文", "我又把自己的手机弄破了"),
+        *("I pulled down the roof rack", "the cuts I made to the essay are good"),
         "I want to cut my hair",
         "about to jump on a call",
         "I don't want to wake up",
