@@ -20,7 +20,7 @@ from memory.store import Database
 from prompts import Language
 from server.api import guards
 from server.api.operations import GATEWAY, SERVICES
-from server.api.requests import HELPLINES, TEXT_MODEL
+from server.api.requests import HELPLINES
 from server.api.routes import ROUTES
 from server.auth import Authenticator, SigningKeys
 from server.config import Settings
@@ -53,7 +53,7 @@ async def open_app(
         )
         app.on_response_prepare.append(origins.add_headers)
         app[SERVICES], app[GATEWAY] = services, gateway
-        app[TEXT_MODEL], app[HELPLINES] = services.text_model, services.text_coach.setup.helplines
+        app[HELPLINES] = services.text_coach.setup.helplines
         app.router.add_get("/v1/session", gateway.handle)
         app.add_routes(ROUTES)
         yield app

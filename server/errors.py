@@ -27,7 +27,8 @@ def refusal_for(error: RefusalError | StoreError | ModelError | UnknownFileError
         case StoreError():
             return RefusalError("store_unavailable", str(error), 503)
         case ModelError():
-            return RefusalError(error.code, str(error), 502)
+            status = 429 if error.code == "rate_limited" else 502
+            return RefusalError(error.code, str(error), status)
         case UnknownFileError():
             return RefusalError("file_not_found", str(error), 404)
         case _:

@@ -28,7 +28,7 @@ from memory.records import utc_now
 from memory.store import ConflictError, StoreError
 from prompts import Language, load
 from server.api.requests import HELPLINES, STORE, TEXT_MODEL, path_id, read_body, reply
-from server.errors import RefusalError, not_found
+from server.errors import RefusalError, not_found, refusal_for
 
 log = structlog.get_logger()
 
@@ -73,14 +73,14 @@ class _Visit:
 
     async def ask_model(self) -> RefusalError | None:
         """Add the model's advice, or return why there is none."""
-        model = self.request.app[TEXT_MODEL]
+        model = self.request[TEXT_MODEL]
         if model is None:
             return RefusalError("model_required", self.notice("model_required"), 503)
         try:
             self.answer |= dict(await advise(model, self.question))
         except ModelError as error:
             log.warning("desk_model_failed", action=self.question.action, code=error.code)
-            return RefusalError(error.code, str(error), 502)
+            return refusal_for(error)
         return None
 
     def respond(self, refusal: RefusalError | None = None) -> web.Response:

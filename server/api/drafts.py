@@ -141,7 +141,7 @@ async def _check_files(request: web.Request, draft: Draft, *texts: str) -> None:
 
 async def _describe_and_show(request: web.Request, before: Draft, draft: Draft) -> web.Response:
     """The slots are saved already, so a slow or failed model loses nothing."""
-    model = request.app[TEXT_MODEL]
+    model = request[TEXT_MODEL]
     if not model or draft.own_description or not outdates_description(before, draft):
         return _show(request, draft)
     quotation = quote(await _files_of(request, draft), draft.language)

@@ -9,7 +9,8 @@ from aiohttp.typedefs import Handler, Middleware
 from coach.files.library import UnknownFileError
 from coach.model import ModelError
 from memory.store import ConflictError, StoreError
-from server.api.requests import STORE, USER, bearer_token, reply
+from server.api.allowance import Allowances, MeteredModel
+from server.api.requests import STORE, TEXT_MODEL, USER, bearer_token, reply
 from server.config import Settings, is_loopback
 from server.errors import RefusalError, refusal_for
 from server.gateway.services import Services
@@ -112,11 +113,17 @@ def _part(url: str, name: str) -> str:
 
 
 def identify_caller(services: Services) -> Middleware:
+    model = services.text_model
+    allowances = Allowances(services.settings.max_model_calls_per_minute)
+
     @web.middleware
     async def identify(request: web.Request, handler: Handler) -> web.StreamResponse:
         if request.path.startswith("/v1/") and not request.path.startswith(_OPEN_PATHS):
             user = request[USER] = await services.auth.identify(bearer_token(request))
             request[STORE] = services.database.store_for(user)
+            request[TEXT_MODEL] = (
+                MeteredModel(model, allowances, user.id) if model and services.auth.is_on else model
+            )
         return await handler(request)
 
     return identify

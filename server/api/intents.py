@@ -90,7 +90,7 @@ async def _load(request: web.Request) -> Round:
 async def _suggest(
     request: web.Request, round: Round, files: Sequence[File]
 ) -> tuple[Round, list[str]]:
-    model = request.app[TEXT_MODEL]
+    model = request[TEXT_MODEL]
     quotation = quote(files if model else (), round.language)
     round = await suggest(round, model, quotation.text, utc_now())
     return round, warnings_about(quotation, round.language)

@@ -20,7 +20,8 @@ BODY_DEADLINE_SECONDS = 30
 USER = web.RequestKey("user", User)
 STORE = web.RequestKey("store", Store)
 # None when no language model is configured.
-TEXT_MODEL: web.AppKey[TextModel | None] = web.AppKey("text_model")
+TEXT_MODEL: web.RequestKey[TextModel | None] = web.RequestKey("text_model")
+
 HELPLINES = web.AppKey("helplines", Helplines)
 
 _ID: TypeAdapter[str] = TypeAdapter(Id)

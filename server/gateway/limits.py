@@ -1,7 +1,6 @@
 """How fast one connection may send."""
 
-import time
-
+from server.bucket import Bucket
 from server.config import Settings
 from server.errors import RefusalError
 
@@ -11,27 +10,11 @@ _AUDIO_BURST_SECONDS = 35
 _SMALLEST_CHARGE_BYTES = 128
 
 
-class Bucket:
-    def __init__(self, per_second: float, burst: float) -> None:
-        self._per_second = per_second
-        self._burst = self._level = burst
-        self._filled_at = time.monotonic()
-
-    def take(self, amount: float = 1) -> bool:
-        now = time.monotonic()
-        self._level = min(self._burst, self._level + (now - self._filled_at) * self._per_second)
-        self._filled_at = now
-        if amount > self._level:
-            return False
-        self._level -= amount
-        return True
-
-
 class Rates:
     def __init__(self, settings: Settings) -> None:
         self._per_minute = settings.max_messages_per_minute
         self._speed = settings.max_audio_speed
-        self._messages = Bucket(self._per_minute / 60, max(1, self._per_minute / 2))
+        self._messages = Bucket.of(self._per_minute)
         self._audio = Bucket(
             self._speed * _AUDIO_BYTES_PER_SECOND, _AUDIO_BURST_SECONDS * _AUDIO_BYTES_PER_SECOND
         )

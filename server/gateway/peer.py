@@ -10,8 +10,9 @@ from aiohttp import WSCloseCode, WSMsgType, web
 
 from coach.notices import Error
 from server import metrics
+from server.bucket import Bucket
 from server.errors import RefusalError
-from server.gateway.limits import Bucket, Rates
+from server.gateway.limits import Rates
 from server.gateway.outbox import Outbox
 from server.gateway.protocol import MAX_FRAME_BYTES, ClientMessage, Ping, Pong, client_id_in, parse
 

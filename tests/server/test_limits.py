@@ -1,5 +1,11 @@
+from types import SimpleNamespace
+
 import pytest
 
+from coach.model import ModelError
+from server import bucket
+from server.api.allowance import Allowances
+from tests.support.accounts import Account, code_of
 from tests.support.server import JWT_SECRET, make_token
 from tests.support.sound import silence, stream
 
@@ -47,6 +53,41 @@ async def test_a_flood_of_messages_is_refused_by_id(limited):
         await socket.say("no")
         error = await socket.say("no", id=2)
     assert (error["code"], error["fatal"], error["id"]) == ("rate_limited", False, "2")
+
+
+async def test_past_the_model_allowance_nothing_is_lost_and_other_users_go_on(limited, gemini):
+    server = await limited(max_model_calls_per_minute=1)
+    me, other = Account(server, make_token()), Account(server, make_token())
+    path = f"/v1/contacts/{(await me.ok('POST', '/v1/contacts', name='Mum'))['id']}"
+    await me.ok("POST", "/v1/intents", text="the garage")
+
+    analysis = await me.call("POST", f"{path}/analyze", json={"text": "Sunday?"})
+    polish = await me.call("POST", f"{path}/polish", json={"text": "I want to kill myself"})
+    draft = await me.ok("POST", "/v1/drafts", text="run now for 20 minutes")
+
+    assert code_of(analysis) == code_of(polish) == (429, "rate_limited")
+    assert (analysis[1]["saved"], polish[1]["safety"]["kind"]) == (True, "crisis")
+    assert draft["description"] == "run now for 20 minutes"
+    assert len(gemini.text.requests) == 1
+    await other.ok("POST", "/v1/intents", text="the garage")
+    assert len(gemini.text.requests) == 2
+
+
+def test_an_allowance_refills_and_only_recent_users_are_remembered(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr(bucket, "time", clock)
+    allowances = Allowances(per_minute=4)
+    for user in ("busy", "idle", "busy"):
+        allowances.charge(user)
+    with pytest.raises(ModelError, match="4 a minute"):
+        allowances.charge("busy")
+    assert len(allowances) == 2
+
+    clock.monotonic = lambda: 16
+    allowances.charge("busy")
+    with pytest.raises(ModelError):
+        allowances.charge("busy")
+    assert len(allowances) == 1
 
 
 async def test_audio_far_faster_than_it_plays_is_refused(limited):
