@@ -39,8 +39,6 @@ class TextModel(Protocol):
     def stream(self, request: TextRequest) -> AsyncGenerator[str, None]:
         """Yield the reply in pieces, or raise `ModelError`. The caller sets the deadline."""
 
-    async def close(self) -> None: ...
-
 
 class Cue(StrEnum):
     """Why the coach speaks when the user has not."""

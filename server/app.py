@@ -68,10 +68,9 @@ async def open_services(settings: Settings, *, with_voice: bool = True) -> Async
         stack.push_async_callback(database.close)
         gemini = _gemini_client(settings, tls, stack)
 
-        name, text_model = _text_model(settings, gemini)
+        name, text_model = _text_model(settings, gemini, stack)
         replier: Replier = builtin_reply
         if text_model:
-            stack.push_async_callback(text_model.close)
             setup, replier = replace(setup, coach=name), replier_for(text_model)
 
         voice = None
@@ -114,10 +113,14 @@ def _gemini_client(
     return client
 
 
-def _text_model(settings: Settings, gemini: "genai.Client | None") -> tuple[str, TextModel | None]:
+def _text_model(
+    settings: Settings, gemini: "genai.Client | None", stack: AsyncExitStack
+) -> tuple[str, TextModel | None]:
     if settings.openai_base_url:
         key = settings.openai_api_key.get_secret_value() if settings.openai_api_key else None
-        return "openai", OpenAiText(settings.openai_base_url, key, settings.text_model)
+        model = OpenAiText(settings.openai_base_url, key, settings.text_model)
+        stack.push_async_callback(model.close)
+        return "openai", model
     if gemini:
         from server.llm.gemini.text import GeminiText
 

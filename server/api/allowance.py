@@ -40,6 +40,3 @@ class MeteredModel:
     def stream(self, request: TextRequest) -> AsyncGenerator[str, None]:
         self.allowances.charge(self.user_id)
         return self.model.stream(request)
-
-    async def close(self) -> None:
-        """The model is shared, and is closed with the app."""

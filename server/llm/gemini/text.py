@@ -41,9 +41,6 @@ class GeminiText:
                     raise
                 await asyncio.sleep(delay * random.uniform(0.75, 1.25))
 
-    async def close(self) -> None:
-        """The client belongs to whoever made it."""
-
     async def _attempt(self, request: TextRequest) -> AsyncGenerator[str, None]:
         usage = None
         try:
